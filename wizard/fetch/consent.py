@@ -27,7 +27,7 @@ def require_room(host: Host, summary: DownloadSummary) -> None:
     tools, downloads = tools_folder(host), downloads_folder(host)
     begun = sum(_bytes_in(paths.join(downloads, pin.file + PARTIAL)) for pin in summary.pins)
     to_download = summary.download_bytes - begun
-    to_unpack = summary.disk_bytes - summary.download_bytes
+    to_unpack = summary.tools_bytes
     if paths.parent(downloads) == wizard_home(host):
         needs = {tools: to_download + to_unpack}
     else:

@@ -170,7 +170,15 @@ class Fetcher:
             self._client.check_stopped()
         return file.result()
 
+    def _download_all(self, package: Package) -> dict[Pin, Path]:
+        for pin in package.pins:
+            self._file(pin)
+        return {pin: self._downloaded(pin) for pin in package.pins}
+
     def _install(self, package: Package) -> None:
+        if package.method == "download":
+            self._download_all(package)
+            return
         path = package.folder(self._tools)
         if folder.is_whole(path, package):
             return
@@ -185,7 +193,7 @@ class Fetcher:
                 elif package.method == "keep":
                     self._keep(package, root)
                 else:
-                    files = {pin: self._downloaded(pin) for pin in package.pins}
+                    files = self._download_all(package)
                     with self._conda_slot:
                         self._client.check_stopped()
                         install_environment(package, files, path)

@@ -12,6 +12,8 @@ class DownloadSummary:
     # Those that are not ready yet, and of their files those that are not here yet.
     packages: tuple[Package, ...] = ()
     pins: tuple[Pin, ...] = ()
+    # What the result folder will take.
+    result_bytes: int = 0
 
     def __bool__(self) -> bool:
         return bool(self.packages)
@@ -21,9 +23,13 @@ class DownloadSummary:
         return sum(pin.bytes for pin in self.pins)
 
     @property
+    def tools_bytes(self) -> int:
+        return sum(each.unpacked_bytes for each in self.packages if each.method != "download")
+
+    @property
     def disk_bytes(self) -> int:
         """The downloads stay beside what is unpacked from them."""
-        return self.download_bytes + sum(package.unpacked_bytes for package in self.packages)
+        return self.download_bytes + self.tools_bytes + self.result_bytes
 
     @property
     def unsized(self) -> tuple[Pin, ...]:

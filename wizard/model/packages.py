@@ -10,8 +10,9 @@ from wizard.base.versions import Version, parse_version
 
 Origin = Literal["pypi", "maven", "conda", "url"]
 # "unpack" takes entries out of archives, "keep" uses the files as they are, and "conda" installs
-# them as a conda environment.
-Method = Literal["unpack", "keep", "conda"]
+# them as a conda environment. "download" makes no folder: the files stay in the downloads folder,
+# for a plan that unpacks them straight into its result.
+Method = Literal["unpack", "keep", "conda", "download"]
 Kind = Literal[
     "bazel",
     "compiler",
@@ -70,7 +71,7 @@ class Pin:
 
 @dataclass(frozen=True)
 class Package:
-    """One folder among the wizard's tools."""
+    """Pinned files that belong together. Most become one folder among the wizard's tools."""
 
     id: str
     title: str
@@ -133,4 +134,6 @@ class Fetched:
     files: frozenset[str] = frozenset()
 
     def has(self, package: Package) -> bool:
+        if package.method == "download":
+            return all(pin.file in self.files for pin in package.pins)
         return package.stamp in self.stamps

@@ -15,6 +15,8 @@ from tests.doubles.downloads import package_of, zipped
 from tests.doubles.processes import eventually
 from wizard.base.errors import WizardError
 from wizard.fetch.progress import Speedometer
+from wizard.model.downloads import summarise
+from wizard.probes.fetched import find_fetched
 from wizard.probes.parallel import in_background
 from wizard.running.fetching import Fetching
 
@@ -222,3 +224,29 @@ def test_the_speed_is_that_of_the_last_seconds():
     assert meter.speed(0, 0) == 0
     speeds = [meter.speed(second, min(second, 30) * 100) for second in range(1, 60)]
     assert (speeds[20], speeds[-1]) == (100, 0)
+
+
+def test_a_package_that_is_only_downloaded_is_read_each_time_and_gets_no_folder(
+    fetch, site, package, tools, downloads
+):
+    package, archive = replace(package, method="download"), downloads / "thing.zip"
+    fetch(package)
+    fetch(package)
+    assert len(site.requests) == 1
+    archive.write_bytes(bytes(package.pins[0].bytes))
+    fetch(package)
+    assert archive.read_bytes() == site.files["/thing.zip"]
+    assert not tools.exists()
+
+
+def test_a_package_that_is_only_downloaded_is_missing_while_its_files_are(
+    host, fetch, package, downloads
+):
+    package = replace(package, pins=(replace(package.pins[0], unpacked_bytes=5000),))
+    only_downloaded = replace(package, method="download")
+    fetch(package)
+    assert not summarise([only_downloaded], find_fetched(host))
+    (downloads / "thing.zip").unlink()
+    summary = summarise([only_downloaded], find_fetched(host))
+    assert summary.disk_bytes == summary.download_bytes == package.pins[0].bytes
+    assert replace(summary, result_bytes=7).disk_bytes == summary.download_bytes + 7
