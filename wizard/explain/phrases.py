@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from itertools import accumulate
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
+from daachorse import DoubleArrayAhoCorasick
 
 # The search's table grows with its alphabet, so bytes beyond ASCII keep only their last four bits.
 # That halves the table, and a phrase is long enough to be known by what is left.
@@ -33,14 +33,14 @@ class PhraseSearch:
             by_start[spell(phrase)[:_START_LENGTH]][phrase] = spell(phrase)
         self._groups = list(by_start.values())
         self._spell = spell
-        self._automaton = BytesAhoCorasick(list(by_start), implementation=Implementation.DFA)
+        self._automaton = DoubleArrayAhoCorasick(list(by_start))
 
     def lines_by_phrase(self, text: str, skip: Container[str] = ()) -> dict[str, list[int]]:
         """For each phrase that occurs, the indexes of the lines it starts in, in order."""
         lines = self._spell(text).split(b"\n")
         joined = b"".join(lines)
         starts = defaultdict(list)
-        for number, start, _ in self._automaton.find_matches_as_indexes(joined, overlapping=True):
+        for start, _, number in self._automaton.find_overlapping(joined):
             starts[number].append(start)
         ends = list(accumulate(map(len, lines))) if starts else []
         found = {
