@@ -5,12 +5,16 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wizard.base.errors import WizardError
 from wizard.base.leftovers import unfinished_path
+
+# Windows' codes for access denied, a sharing violation, a lock, and a folder that is not yet empty.
+_HELD_ERRORS = (5, 32, 33, 145)
+_PAUSES_WHILE_HELD = (0.05, 0.1, 0.2, 0.4, 0.8, 1.5, 3, 4, 5)
 
 
 def short_name(identity: str, length: int = 6) -> str:
@@ -66,7 +70,7 @@ def copy_whole(source: Path, target: Path) -> None:
         else:
             shutil.copy2(source, scratch)
         remove_tree(target)
-        scratch.rename(target)
+        move_over(scratch, target)
     except OSError as error:
         with suppress(OSError):
             remove_tree(scratch)
@@ -83,28 +87,38 @@ def link(source: str | Path, target: str | Path) -> bool:
     return True
 
 
-def move_over(scratch: Path, target: Path) -> None:
-    # On Windows a virus scanner or another wizard may hold the target open for a moment.
-    for _ in range(10):
+def move_over(source: str | Path, target: str | Path) -> None:
+    """Rename a file or folder, replacing a file of that name."""
+    retry_while_held(lambda: os.replace(source, target))
+
+
+def retry_while_held(change: Callable[[], object]) -> None:
+    """Make a change that Windows refuses for as long as another program has the file open.
+
+    A virus scanner opens each new library, and takes seconds over a large one.
+    """
+    for pause in _PAUSES_WHILE_HELD:
         try:
-            scratch.replace(target)
-        except PermissionError:
-            time.sleep(0.05)
+            change()
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _HELD_ERRORS:
+                raise
+            time.sleep(pause)
         else:
             return
-    scratch.replace(target)
+    change()
 
 
 def remove_tree(folder: str | Path) -> None:
     """Also removes what Bazel has made read-only. Links are removed, never followed."""
     folder = Path(folder)
     if folder.is_symlink() or folder.is_file():
-        folder.unlink()
+        retry_while_held(folder.unlink)
     elif folder.exists():
         shutil.rmtree(folder, ignore_errors=True)
         if folder.exists():
             _make_writable(folder)
-            shutil.rmtree(folder)
+            retry_while_held(lambda: shutil.rmtree(folder))
 
 
 def is_link(path: str | Path) -> bool:
