@@ -45,8 +45,12 @@ def parse_rows(text: str) -> tuple[Gpu, ...]:
 
 
 def _from_nvml(host: Host) -> GpuReport | None:
-    with suppress(TimeoutError):
-        return in_background(host.nvml).result(PROBE_TIMEOUT)
+    # NVIDIA's binding also raises Python's own errors: under WSL2, driver 555 gives a name that
+    # is not UTF-8 (https://github.com/wookayin/gpustat/issues/170). nvidia-smi still answers then.
+    with suppress(Exception):
+        report = in_background(host.nvml).result(PROBE_TIMEOUT)
+        if report and all(gpu.name and gpu.name.isprintable() for gpu in report.gpus):
+            return report
     return None
 
 

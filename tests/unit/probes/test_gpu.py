@@ -1,5 +1,7 @@
 import sys
+from unittest.mock import Mock
 
+import pynvml
 import pytest
 
 from tests.doubles.host import FakeHost
@@ -13,6 +15,7 @@ from tests.doubles.machines import (
 )
 from wizard.model.machine import Gpu, GpuReport
 from wizard.probes.gpu import GPUTIL_PROGRAM, probe_gpus
+from wizard.system import nvml
 from wizard.system.host import Host, Outcome
 
 
@@ -120,3 +123,27 @@ def test_a_probe_that_crashes_is_not_a_pass():
     host = linux_machine()
     set_nvidia_smi(host, lambda _: 1 / 0)
     assert [check.status for check in reviewed(host).checks if check.step == "gpu"] == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        UnicodeDecodeError("utf-8", b"\xf8", 0, 1, "invalid start byte"),
+        OSError("exception: access violation reading 0x0"),
+        "\x01\x02",
+        "",
+    ],
+)
+def test_when_nvml_misbehaves_nvidia_smi_is_asked(monkeypatch, name):
+    binding = Mock(NVMLError=pynvml.NVMLError)
+    binding.nvmlSystemGetCudaDriverVersion.return_value = 12050
+    binding.nvmlDeviceGetCount.return_value = 1
+    binding.nvmlDeviceGetName.side_effect = [name]
+    binding.nvmlDeviceGetCudaComputeCapability.return_value = (8, 6)
+    binding.nvmlDeviceGetMemoryInfo.return_value.total = 1 << 30
+    monkeypatch.setattr(nvml, "pynvml", binding)
+    host = linux_machine()
+    host.nvml = nvml.read_nvml
+    report = probe_gpus(host)
+    assert (report.found_by, report.gpus[0].name) == ("nvidia-smi", "NVIDIA GeForce RTX 3060")
+    binding.nvmlShutdown.assert_called_once()
