@@ -17,6 +17,9 @@ class FakeHost(Host):
             "TF_JNI_WIZARD_HOME": os.environ.get("TF_JNI_WIZARD_HOME", ""),
             "PATH": "",
         }
+        self.python_prefix = "C:/Python313" if windows else "/usr"
+        self.code_page = "cp1252" if windows else "utf-8"
+        self.closed_folders = set()
         self.registry = {}
         self.nvml_report = None
         self.hardware = Resources(32 << 10, 8 << 10, 16, frozenset({"avx", "avx2"}))
@@ -62,6 +65,12 @@ class FakeHost(Host):
 
     def is_dir(self, path):
         return self._key(path) in self._folders
+
+    def may_make_folder_in(self, folder):
+        return folder not in self.closed_folders
+
+    def java_can_read(self, path):
+        return all(letter.encode(self.code_page, "ignore") for letter in path)
 
     def real_path(self, path):
         return paths.tidy(path)

@@ -12,7 +12,7 @@ WRITERS = {
     "the rule and its tools": "base/owned base/files base/leftovers base/stored",
     "what owned.py has allowed": "running/actions deliver/folder",
     "the wizard's own store": """
-        flow/opening running/log running/undo saved/draft saved/drift/records
+        flow/opening running/log running/undo saved/draft saved/drift/records saved/old_folder
         fetch/checksums fetch/download fetch/fetcher fetch/folder fetch/inventory fetch/unpack
     """,
     "its own records and Bazel's link": """

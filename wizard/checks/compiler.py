@@ -38,6 +38,8 @@ def check(setup: Setup) -> Iterator[Check]:
         yield _missing(setup, kind)
     elif setup.machine.is_preview:
         summary = f"The compiler is taken to be {compiler.vc_folder or compiler.path}."
+        if setup.on_windows:
+            summary += " Run the commands in its x64 Native Tools Command Prompt."
         yield _check("unknown", summary)
     else:
         yield (

@@ -9,6 +9,7 @@ import click
 
 from wizard import __version__
 from wizard.base.errors import EXIT_CANCELLED, EXIT_FAILED, WizardError
+from wizard.system.folders import old_windows_homes
 from wizard.system.host import Host
 
 # Each is a module of this package with a `command`, imported on use so that starting is quick.
@@ -57,13 +58,18 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="tf-jni-wizard")
-def cli() -> None:
+@click.pass_obj
+def cli(host: Host) -> None:
     """Get TensorFlow running on your NVIDIA card, from Java.
 
     With no command, the wizard starts; add --plain for line-by-line prompts. SOURCE is a
     TensorFlow or tensorflow/java checkout, or the word "sample". The wizard takes the same
     choices as "build": see "tf-jni-wizard build --help".
     """
+    if old_windows_homes(host):
+        from wizard.saved.old_folder import carry_over
+
+        carry_over(host, lambda text: click.echo(text, err=True))
 
 
 def run(args: list[str] | None = None, host: Host | None = None) -> int:

@@ -154,6 +154,7 @@ class WindowsFacts:
     sdks: tuple[WindowsSdk, ...] = ()
     studios_without_cxx: tuple[str, ...] = ()
     developer_mode: bool = False
+    smart_app_control: bool = False
     zlibwapi: str = ""
 
 
@@ -183,6 +184,7 @@ class Machine:
     is_wsl: bool = False
     usual_output_root: str = ""
     tools_folder: str = ""
+    results_folder: str = ""
     # A preview describes a machine that is not here, so nothing on it can be checked.
     is_preview: bool = False
     gpu: GpuReport = GpuReport()

@@ -43,4 +43,4 @@ def default_destination(setup: Setup) -> str:
     variant = "gpu" if setup.choices.gpu else "cpu"
     if setup.route == "quick" and not setup.release:
         variant = "quick"
-    return paths.join(setup.machine.wizard_home, "output", f"{name}-{variant}")
+    return paths.join(setup.machine.results_folder, f"{name}-{variant}")

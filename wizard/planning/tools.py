@@ -67,16 +67,21 @@ def base_path_prefix(setup: Setup) -> list[str]:
     if not setup.on_windows:
         return [work_folder(setup, "bin"), *cuda] if setup.route == "full" else cuda
     # nvcc and JavaCPP look for cl.exe on PATH, and nvcc stops if it finds another one first.
-    folders = [paths.parent(setup.compiler.path)] if setup.compiler else []
+    folders = _folder_of(setup.compiler.path) if setup.compiler else []
     folders += cuda + cuda_library_folders(setup)
     # Python before MSYS2, which may have a python.exe and a python3.exe of its own.
     if setup.python:
-        folders.append(paths.parent(setup.python.path))
+        folders += _folder_of(setup.python.path)
     if _needs_python3_exe(setup):
         folders.append(work_folder(setup, "python3/Scripts"))
     if setup.bash:
-        folders.append(paths.parent(setup.bash.path))
+        folders += _folder_of(setup.bash.path)
     return list(dict.fromkeys(folders))
+
+
+def _folder_of(program_path: str) -> list[str]:
+    """Return the program's folder, or none for a bare name, which PATH itself is to find."""
+    return [paths.parent(program_path)] if "/" in program_path else []
 
 
 def cuda_library_folders(setup: Setup) -> list[str]:

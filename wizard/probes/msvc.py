@@ -11,7 +11,7 @@ from wizard.model.machine import Compiler
 from wizard.probes import places
 from wizard.system.host import Host
 
-_CL = "bin/HostX64/x64/cl.exe"
+CL_IN_TOOLSET = "bin/HostX64/x64/cl.exe"
 
 
 def find_studios(host: Host) -> dict[str, str]:
@@ -43,7 +43,7 @@ def toolsets_in(host: Host, vc: str, product: str) -> list[Compiler]:
     """Newest first, which is the one that Bazel takes when none is pinned."""
     versions = {
         cl: parse_version(paths.name(paths.parent(cl, 4)))
-        for cl in host.glob(vc, f"Tools/MSVC/*/{_CL}")
+        for cl in host.glob(vc, f"Tools/MSVC/*/{CL_IN_TOOLSET}")
     }
     versions |= dict.fromkeys(host.glob(vc, "bin/amd64/cl.exe"), (14, 0))
     has_vcpkg = host.is_dir(paths.join(vc, "vcpkg"))

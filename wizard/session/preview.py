@@ -21,7 +21,8 @@ from wizard.model.machine import (
     Toolkit,
 )
 from wizard.model.source import Source
-from wizard.system.folders import usual_output_root, wizard_home
+from wizard.probes.msvc import CL_IN_TOOLSET
+from wizard.system.folders import results_folder, usual_output_root, wizard_home
 from wizard.system.host import Host
 
 _STUDIOS = {
@@ -49,7 +50,7 @@ def preview_machine(host: Host, system: System, source: Source, choices: Choices
         if windows
         else "/usr/bin/python3"
     )
-    jdk = given(choices.jdk) or (
+    jdk = re.sub(r"(?i)/bin(/javac?(\.exe)?)?$", "", given(choices.jdk)) or (
         "C:/Program Files/Java/jdk" if windows else "/usr/lib/jvm/default-java"
     )
     # Another system's wizard folder is not known here, so its build gets a folder of its own.
@@ -71,6 +72,7 @@ def preview_machine(host: Host, system: System, source: Source, choices: Choices
         wizard_home=wizard_home(host),
         environment={"TF_CUDA_PATHS": host.getenv("TF_CUDA_PATHS")},
         usual_output_root=usual_root,
+        results_folder=results_folder(host),
         is_preview=True,
         bashes=(Bash(bash, "msys2"),) if windows else (),
         resources=Resources(architecture="arm64" if arm else "x86_64"),
@@ -79,7 +81,7 @@ def preview_machine(host: Host, system: System, source: Source, choices: Choices
             cudnn=cudnn,
             compiler=_compiler(system, source, choices.compiler, given(choices.compiler_path)),
             bazel=Bazel(given(choices.bazel) or "bazel"),
-            python=Python(given(choices.python) or python),
+            python=_python(system, given(choices.python) or python),
             jdk=Jdk(jdk),
             runtime=_runtime(system, given(choices.runtime)) if choices.runtime else None,
             folders={key: folder for key, folder in folders.items() if folder},
@@ -93,8 +95,29 @@ def _compiler(system: System, source: Source, kind: str, path: str) -> Compiler:
         kind = kind or ("clang" if only_clang else "gcc")
         return Compiler(kind, path or f"/usr/bin/{kind}")
     studio = _STUDIOS[compat.tested_set(system, source.tensorflow).compiler]
-    vc = re.sub(r"(?i)(/VC)/.*", r"\1", path) or f"C:/Program Files (x86)/{studio}/VC"
-    return Compiler("msvc", "cl.exe", vc_folder=vc)
+    return _msvc(path or f"C:/Program Files (x86)/{studio}")
+
+
+def _msvc(path: str) -> Compiler:
+    """The path is a Visual Studio folder, its VC folder, one toolset in that, or a cl.exe.
+
+    Where it names no toolset, the folder of cl.exe is unknown, and PATH must have it.
+    """
+    is_program = paths.name(path).lower() in ("cl", "cl.exe")
+    inside = re.match(r"(?i)(.*?/VC)(?:/Tools/MSVC/([0-9.]+))?(?=/|$)", path)
+    if not inside and is_program:
+        return Compiler("msvc", path)
+    vc = inside[1] if inside else paths.join(path, "VC")
+    if inside and inside[2]:
+        cl = paths.join(inside[0], CL_IN_TOOLSET)
+        return Compiler("msvc", cl, parse_version(inside[2]), vc_folder=vc)
+    return Compiler("msvc", path if is_program else "cl.exe", vc_folder=vc)
+
+
+def _python(system: System, path: str) -> Python:
+    """On Windows the path may also be Python's folder."""
+    is_folder = system == "windows" and "/" in path and not path.lower().endswith(".exe")
+    return Python(paths.join(path, "python.exe") if is_folder else path)
 
 
 def _runtime(system: System, folder: str) -> Runtime:

@@ -12,7 +12,7 @@ from wizard.probes import gpu, windows
 from wizard.probes.fetched import fetched_homes, find_fetched
 from wizard.probes.parallel import in_background
 from wizard.session.tools import TOOLS
-from wizard.system.folders import tools_folder, usual_output_root, wizard_home
+from wizard.system.folders import results_folder, tools_folder, usual_output_root, wizard_home
 from wizard.system.host import Host
 
 
@@ -49,6 +49,7 @@ class Survey:
             gpu.is_wsl(host),
             usual_output_root(host),
             tools_folder(host),
+            results_folder(host),
         )
         self._answers: dict[str, Future[Any]] = {}
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from wizard.base import paths
 from wizard.base.text import decode
+from wizard.system.code_page import unreadable_letter
 
 if TYPE_CHECKING:
     from wizard.model.machine import GpuReport, Resources, System
@@ -38,6 +39,7 @@ class Host:
         self.environ: Mapping[str, str] = os.environ
         self.home = paths.tidy(os.path.expanduser("~"))
         self.cwd = paths.tidy(os.getcwd())
+        self.python_prefix = paths.tidy(sys.base_prefix)
 
     def getenv(self, name: str) -> str:
         return self.environ.get(name.upper() if self.system == "windows" else name, "")
@@ -56,6 +58,14 @@ class Host:
 
     def is_dir(self, path: str) -> bool:
         return os.path.isdir(path)
+
+    def may_make_folder_in(self, folder: str) -> bool:
+        from wizard.system.access import may_make_folder_in
+
+        return may_make_folder_in(folder)
+
+    def java_can_read(self, path: str) -> bool:
+        return not unreadable_letter(path)
 
     def real_path(self, path: str) -> str:
         return paths.tidy(os.path.realpath(path))
