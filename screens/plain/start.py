@@ -22,6 +22,8 @@ def choose_route(launch: Launch, session: Session) -> Resume | None:
             API_QUESTION, [Item(f"The {name} API. {text}", name) for name, text in meanings]
         )
     start = by_api[api]
+    if start.caution:
+        paragraph(start.caution)
     say(format_ways(start, with_lines_to_copy))
     ways = [Item[Resume | None](way.title, way.resume) for way in start.ways]
     leave = Item[Resume | None]("Quit", None, "q")

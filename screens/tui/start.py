@@ -153,6 +153,8 @@ class StartScreen(Screen[None]):
 
 def _paragraphs(start: "Start", chosen: int) -> list[Paragraph]:
     paragraphs = [plain(start.reason), GAP] if start.reason else []
+    if start.caution:
+        paragraphs += [(mark("warn"), Content(start.caution)), GAP]
     for number, way in enumerate(start.ways):
         pointer, style = ("▸ ", "bold $primary") if number == chosen else ("  ", "bold")
         paragraphs.append((Content.styled(pointer, style), Content.styled(way.title, style)))

@@ -198,8 +198,12 @@ STEPS = (
             Checker(toolchain.check_folders),
             Checker(toolchain.check_resources, ("resources",)),
             Checker(windows.check_system, ("windows", "resources", "pythons")),
+            Checker(windows.check_smart_app_control, ("windows",)),
         ),
-        when_downloaded=(Checker(published.check_tools, ("jdks", "compilers")),),
+        when_downloaded=(
+            Checker(published.check_tools, ("jdks", "compilers")),
+            Checker(windows.check_smart_app_control, ("windows",)),
+        ),
         summary=_toolchain_summary,
     ),
     Step(

@@ -21,6 +21,21 @@ _LINKING_OPTIONS = {"--windows_enable_symlinks", "--enable_runfiles"}
 _LINKS_IN_DEVELOPER_MODE = (3, 8)
 
 
+def check_smart_app_control(setup: Setup) -> Iterator[Check]:
+    """Warn, and no more: it lets through the unsigned files that Microsoft has come to know."""
+    if setup.machine.windows.smart_app_control and setup.target == "windows":
+        summary = (
+            "Windows' Smart App Control is on. It may block TensorFlow's libraries, which are not "
+            "signed, and is likely to block any that is compiled here."
+        )
+        fix = Instruction(
+            "It allows no exceptions, and the wizard never changes it. You can go on and see, run "
+            "the wizard and your Java in WSL2, or switch it off under Windows Security > App & "
+            "browser control. Some versions of Windows must be reinstalled to switch it on again."
+        )
+        yield Check("smart-app-control", "toolchain", "warn", summary, fix)
+
+
 def check_bash(setup: Setup) -> Iterator[Check]:
     if not setup.on_windows or setup.route != "full":
         return

@@ -1,6 +1,7 @@
 """Says what blocks a build and what can be done next. The three fronts only show that."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from wizard.base.text import counted
@@ -8,6 +9,7 @@ from wizard.flow import questions
 from wizard.flow.actions import Action, ActionId
 from wizard.flow.pages import TITLES, checks_of
 from wizard.flow.review import Review
+from wizard.flow.start import caution_of
 from wizard.model.choices import OPTIONS, key_of_flag
 from wizard.model.downloads import summarise
 from wizard.model.instruction import Instruction
@@ -48,6 +50,9 @@ def install_actions(found: Review) -> list[Action]:
     actions = []
     if "download" in wanted and (packages := found.cures):
         asked = questions.downloading(found, summarise(packages, found.setup.machine.fetched))
+        # These downloads come before the review, which would tell of it.
+        if caution := caution_of(found.setup):
+            asked = tuple(replace(each, lines=(caution, "", *each.lines)) for each in asked)
         actions.append(Action("install", "Download what is missing", asked, installs="download"))
     if "bazel" in wanted:
         asked = questions.installing_bazel(found)

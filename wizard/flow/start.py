@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from wizard.base.text import duration, listed, size
 from wizard.checks.routes import Offer, route_answer, route_offers
+from wizard.checks.windows import check_smart_app_control
 from wizard.flow.launch import API_MEANINGS
 from wizard.flow.opening import Resume
 from wizard.model.answers import Answers
@@ -36,6 +37,8 @@ class Start:
     # Why there is no way, and what a person must do.
     reason: str
     manual: tuple[Instruction, ...]
+    # What may spoil every way, and should be known before anything is downloaded.
+    caution: str = ""
 
     @property
     def heading(self) -> str:
@@ -56,9 +59,13 @@ def start_of(setup: Setup, answers: Answers) -> Start:
     offers = route_offers(setup) if answer.offer else ()
     ways = tuple(_way(setup, offer, answers) for offer in offers)
     status, card = card_of(setup)
-    return Start(
-        status if ways else "warn", card, ways, "" if ways else answer.reason, answer.manual
-    )
+    if not ways:
+        return Start("warn", card, (), answer.reason, answer.manual)
+    return Start(status, card, ways, "", answer.manual, caution_of(setup))
+
+
+def caution_of(setup: Setup) -> str:
+    return " ".join(f"{check.summary} {check.fix}" for check in check_smart_app_control(setup))
 
 
 def from_source(answers: Answers) -> Resume:

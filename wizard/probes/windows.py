@@ -22,6 +22,7 @@ _KITS = "HKLM/SOFTWARE/Microsoft/Windows Kits/Installed Roots"
 # Visual Studio also installs the C library, ucrt, alone, in a folder that looks like an SDK's.
 _SDK_PARTS = ("Include/{}/um", "Include/{}/shared", "Lib/{}/ucrt/x64", "Lib/{}/um/x64")
 _UNLOCK = "HKLM/SOFTWARE/Microsoft/Windows/CurrentVersion/AppModelUnlock"
+_CODE_POLICY = "HKLM/SYSTEM/CurrentControlSet/Control/CI/Policy"
 
 
 def probe_windows(host: Host) -> WindowsFacts:
@@ -36,6 +37,9 @@ def probe_windows(host: Host) -> WindowsFacts:
             if not msvc.toolsets_in(host, paths.join(folder, "VC"), product)
         ),
         developer_mode=host.registry_value(_UNLOCK, "AllowDevelopmentWithoutDevLicense") == "1",
+        # 0 is off. 2 is its trial period, in which it blocks nothing.
+        smart_app_control=host.registry_value(_CODE_POLICY, "VerifiedAndReputablePolicyState")
+        == "1",
         zlibwapi=next(zlibs, ""),
     )
 

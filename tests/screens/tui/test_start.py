@@ -32,6 +32,14 @@ async def test_enter_and_one_consent_start_the_shortest_route(staged):
         assert {"NVIDIA-CUDA", "NVIDIA-cuDNN"} <= set(staged[0].settings["accepted"])
 
 
+async def test_smart_app_control_is_told_of_before_any_key():
+    host = bare_windows_machine()
+    policy = "HKLM/SYSTEM/CurrentControlSet/Control/CI/Policy"
+    host.registry[policy] = {"VerifiedAndReputablePolicyState": "1"}
+    async with started(host) as user:
+        assert "Smart App Control is on" in user.screen and "GB to download" in user.screen
+
+
 async def test_enter_alone_accepts_no_licence(staged):
     async with started(bare_windows_machine()) as user:
         await user.press("enter")
