@@ -18,11 +18,12 @@ from wizard.running.status import Result, Status
 from wizard.system.host import Host
 
 
-def scripted_build(folder, script, route="sample", accepted=(), **changes):
+def scripted_build(folder, script, route="sample", accepted=(), cudnn=None, **changes):
     """`changes` replace parts of the plan."""
     setup = (found := reviewed(linux_machine(), source="sample")).setup
     root = paths.tidy(str(folder))
     setup = replace(setup, route=route, source=replace(setup.source, root=root))
+    setup = replace(setup, cudnn=cudnn or setup.cudnn)
     bazel = (sys.executable, "-u", "-c", script)
     nothing = {"before": (), "environment": {}, "path_prefix": ()}
     nothing["outputs"] = tuple(replace(each, folder=root) for each in found.plan.outputs)

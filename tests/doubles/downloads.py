@@ -18,14 +18,16 @@ from wizard.model.packages import Package, Pin
 class Site(ThreadingHTTPServer):
     """`faults[path]` lists what happens to the next requests for that path.
 
-    A fault is a status, "cut" (half of what is left, then the line drops), "no-ranges", or an
-    Event (half of what is left, then a wait until it is set).
+    A fault is a status, "cut" (half of what is left, then the line drops), "cut-unsized" (the same
+    with no Content-Length), "no-ranges", bytes to send in the file's place, or an Event (half of
+    what is left, then a wait until it is set). With a `cap`, no answer has more bytes than that.
     """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.files, self.faults, self.requests = {}, defaultdict(list), []
+        self.cap = None
 
     def pin(self, file, content, **changes):
         self.files[f"/{file}"] = content
@@ -51,22 +53,32 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(fault, int) or path not in self.server.files:
             self.send_error(fault if isinstance(fault, int) else 404)
             return
-        content = self.server.files[path]
-        wanted = fault != "no-ranges" and re.match(r"bytes=(\d+)-", self.headers.get("Range", ""))
+        content = fault if isinstance(fault, bytes) else self.server.files[path]
+        has_ranges = fault != "no-ranges" and not isinstance(fault, bytes)
+        wanted = has_ranges and re.match(r"bytes=(\d+)-", self.headers.get("Range", ""))
         start = int(wanted[1]) if wanted else 0
         if wanted and start >= len(content):
             self.send_error(416)
             return
         self.send_response(206 if wanted else 200)
-        self.send_header("Content-Length", str(len(content) - start))
+        size = len(content)
+        content = content[: start + (self.server.cap or size)]
+        if wanted:
+            self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{size}")
+        if fault != "cut-unsized":
+            self.send_header("Content-Length", str(len(content) - start))
         self.end_headers()
         middle = (start + len(content)) // 2
         with suppress(OSError):
             self.wfile.write(content[start:middle])
             if isinstance(fault, threading.Event):
                 fault.wait(60)
-            if fault != "cut":
+            if fault not in ("cut", "cut-unsized"):
                 self.wfile.write(content[middle:])
+
+    def do_CONNECT(self):
+        """As a proxy it opens no tunnel, and answers with the status in `faults["CONNECT"]`."""
+        self.send_error(self.server.faults["CONNECT"][0])
 
     def log_message(self, *_):
         pass

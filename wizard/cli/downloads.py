@@ -1,6 +1,7 @@
 """`downloads`: list, fetch and remove what the wizard downloads."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -84,8 +85,13 @@ def get(host: Host, names: tuple[str, ...], accept_licenses: bool) -> int:
     packages = [known[name.lower()] for name in names]
     summary = summarise(packages, find_fetched(host))
     accepted = _ask_for_licences(summary, accept_licenses)
+    if accept_licenses:
+        # A package that seems to be here may turn out to need its files again.
+        licences = catalogue.licences_of(pin for package in packages for pin in package.pins)
+        accepted = [each.id for each in licences if each.needs_consent]
     fetching = Fetching(host, packages, accepted)
-    until_done(fetching.run, fetching.cancel, telling(fetching.progress, click.echo))
+    run = partial(fetching.run, lambda note: click.echo(wrapped(note), err=True))
+    until_done(run, fetching.cancel, telling(fetching.progress, click.echo))
     for package in packages:
         click.echo(f"{package.title}: {package.home(tools_folder(host))}")
     return EXIT_OK
@@ -111,7 +117,10 @@ def _ask_for_licences(summary: DownloadSummary, accept_licenses: bool) -> list[s
 @click.option("--all", "everything", is_flag=True, help="Remove all that was fetched.")
 @click.pass_obj
 def remove(host: Host, names: tuple[str, ...], everything: bool) -> int:
-    """Remove these packages, and the downloads that only they were made of."""
+    """Remove these packages, and the downloads that only they use.
+
+    Files that you changed or added, or that another wizard folder uses, are kept.
+    """
     if bool(names) == everything:
         raise InputError("Name the packages to remove, or give --all.")
     items, wanted = inventory.inventory(host), {name.lower() for name in names}
@@ -119,13 +128,15 @@ def remove(host: Host, names: tuple[str, ...], everything: bool) -> int:
         raise InputError(f"{listed(unknown)} is not among what `downloads` lists.")
     going = [item for item in items if everything or item.id in wanted]
     staying = [item for item in items if item not in going]
-    code = EXIT_OK
+    code, notes = EXIT_OK, []
     for item in going:
         try:
-            inventory.remove(item, staying)
+            notes += inventory.remove(host, item, staying)
         except WizardError as error:
             click.echo(wrapped(str(error)), err=True)
             code = EXIT_FAILED
         else:
             click.echo(f"Removed {item.id}.")
+    for note in dict.fromkeys(notes):
+        click.echo(wrapped(note))
     return code

@@ -1,22 +1,24 @@
 """The SHA-256 that Bazel publishes beside each release, for the versions that have no pin."""
 
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from wizard.base.errors import WizardError
 from wizard.model.packages import Pin
 
 SUFFIX = ".sha256"
 _MAX_BYTES = 4096
 
 
-def with_published_checksum(pin: Pin, download: Callable[[Pin], Path]) -> Pin:
+def checksum_pin(pin: Pin) -> Pin:
     """The checksum's file stays among the downloads, so that a copy of them works offline."""
-    beside = replace(pin, file=pin.file + SUFFIX, location=pin.location + SUFFIX, bytes=_MAX_BYTES)
-    file = download(beside)
-    if published := re.match(rb"[0-9a-f]{64}", file.read_bytes().lower()):
-        return replace(pin, sha256=published[0].decode())
-    file.unlink()
-    raise WizardError(f"Could not download {pin.file}: {beside.file} holds no SHA-256 for it.")
+    return replace(pin, file=pin.file + SUFFIX, location=pin.location + SUFFIX, bytes=_MAX_BYTES)
+
+
+def published_in(file: Path) -> str:
+    """The SHA-256 that the file begins with; empty if there is none, or no such file."""
+    with suppress(OSError), file.open("rb") as stream:
+        if found := re.match(rb"[0-9a-f]{64}", stream.read(_MAX_BYTES).lower()):
+            return found[0].decode()
+    return ""

@@ -1,6 +1,7 @@
 """Reads from a place, over HTTP or from this machine."""
 
 import os
+import re
 import ssl
 import threading
 from collections.abc import Iterator
@@ -20,13 +21,15 @@ from requests.adapters import HTTPAdapter
 
 from wizard import __version__
 from wizard.base.errors import CancelledError
-from wizard.fetch.errors import PassingError, UnavailableError
+from wizard.fetch.errors import BROKE_OFF, WEB_PAGE, PassingError, UnavailableError
 from wizard.fetch.place import Place
+from wizard.model.packages import ARCHIVE_SUFFIXES
 
 CHUNK_BYTES = 1 << 20
 MAX_PAGE_BYTES = 32 << 20
 _CONNECT_SECONDS = 15
 _PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+_WANTS_LOGIN = "asks for a login, or refused the one that it was given"
 _NETWORK_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError)
 
 
@@ -38,6 +41,9 @@ class Stream:
     address: str
     # Of the whole file; 0 if it is not told.
     size: int = 0
+    # If not, a line that drops looks just like the end of the file.
+    has_clear_end: bool = True
+    is_html: bool = False
 
 
 class Client:
@@ -64,17 +70,16 @@ class Client:
             path = _local_path(place)
             if not path.is_file():
                 raise UnavailableError("does not have it")
-            yield Stream(start, self._guarded(_file_chunks(path, start)), place.address)
+            size = path.stat().st_size
+            begins = start if start < size else 0
+            yield Stream(begins, self._guarded(_file_chunks(path, begins)), place.address, size)
             return
         with _session(place) as session, _get(session, place, start) as response:
             self._responses.add(response)
             try:
                 self.check_stopped()
                 chunks = iter(partial(response.raw.read1, CHUNK_BYTES, decode_content=False), b"")
-                begins = start if response.status_code == requests.codes.partial_content else 0
-                left = response.raw.length_remaining
-                size = begins + left if left else 0
-                yield Stream(begins, self._guarded(chunks), response.url, size)
+                yield _stream_of(response, start, self._guarded(chunks))
             finally:
                 self._responses.discard(response)
 
@@ -96,6 +101,8 @@ class Client:
         page, address = self.text(place)
         parser = _Links()
         parser.feed(page)
+        if parser.asks_for_password and not any(map(_is_package, parser.links)):
+            raise UnavailableError(WEB_PAGE)
         links = (urldefrag(urljoin(address, link)).url for link in parser.links)
         found = {unquote(urlsplit(link).path.rpartition("/")[2]): link for link in links}
         linked = {name: _beside(place, link) for name, link in found.items()}
@@ -109,7 +116,7 @@ class Client:
                 yield chunk
         except _NETWORK_ERRORS as error:
             self.check_stopped()
-            raise PassingError("broke off in the middle") from error
+            raise PassingError(BROKE_OFF) from error
         self.check_stopped()
 
 
@@ -117,10 +124,13 @@ class _Links(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.links: list[str] = []
+        self.asks_for_password = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag == "a" and (link := dict(attrs).get("href")):
             self.links.append(link)
+        if tag == "input" and (dict(attrs).get("type") or "").lower() == "password":
+            self.asks_for_password = True
 
 
 class _SystemTrust(HTTPAdapter):
@@ -133,6 +143,24 @@ class _SystemTrust(HTTPAdapter):
     def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         return super().proxy_manager_for(proxy, ssl_context=context, **options)
+
+
+def _is_package(link: str) -> bool:
+    return urlsplit(link).path.endswith(ARCHIVE_SUFFIXES)
+
+
+def _stream_of(response: requests.Response, asked: int, chunks: Iterator[bytes]) -> Stream:
+    left = response.raw.length_remaining
+    begins = asked if response.status_code == requests.codes.partial_content else 0
+    size = begins + left if left else 0
+    told = re.match(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
+    if told and response.status_code == requests.codes.partial_content:
+        begins, size = int(told[1]), int(told[2])
+    if begins > asked:
+        raise UnavailableError("sent another part of the file than was asked for")
+    has_clear_end = left is not None or response.raw.chunked
+    is_html = "html" in response.headers.get("Content-Type", "").lower()
+    return Stream(begins, chunks, response.url, size, has_clear_end, is_html)
 
 
 def _beside(listing: Place, link: str) -> Place:
@@ -186,7 +214,7 @@ def _get(session: requests.Session, place: Place, start: int) -> requests.Respon
             auth=access.login,
         )
     except _NETWORK_ERRORS as error:
-        raise _explained(error) from error
+        raise _proxy_fault(place, error) or _explained(error) from error
     if response.ok:
         return response
     response.close()
@@ -195,7 +223,34 @@ def _get(session: requests.Session, place: Place, start: int) -> requests.Respon
     answer = f"answered {response.status_code} ({response.reason})"
     if response.status_code in _PASSING_STATUSES:
         raise PassingError(answer)
+    if response.status_code == requests.codes.proxy_authentication_required:
+        raise UnavailableError(_WANTS_LOGIN, _proxy_of(place))
     raise UnavailableError(answer)
+
+
+def _proxy_of(place: Place) -> str:
+    """The proxy that stands before the place, in words and without its login; empty if none."""
+    from_system = requests.utils.get_environ_proxies(place.address)
+    proxy = place.access.proxy or requests.utils.select_proxy(place.address, from_system)
+    if not proxy:
+        return ""
+    # Not urlsplit, which ends the login at a "/" or "#" in the password.
+    return "the proxy " + proxy.rpartition("@")[2].rpartition("://")[2].rstrip("/")
+
+
+def _proxy_fault(place: Place, error: Exception) -> UnavailableError | None:
+    if not isinstance(error, requests.exceptions.ProxyError | requests.ConnectTimeout):
+        return None
+    if not (proxy := _proxy_of(place)):
+        return None
+    refused = re.search(r"Tunnel connection failed: (\d+)", str(error))
+    if not refused:
+        return PassingError("could not be reached", proxy)
+    status = int(refused[1])
+    if status == requests.codes.proxy_authentication_required:
+        return UnavailableError(_WANTS_LOGIN, proxy)
+    kind = PassingError if status in _PASSING_STATUSES else UnavailableError
+    return kind(f"answered {status} when it was asked for {place.shown}", proxy)
 
 
 def _explained(error: Exception) -> UnavailableError:

@@ -2,24 +2,35 @@
 
 import os
 from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
 
 from wizard.base import paths
 from wizard.base.errors import WizardError
 from wizard.base.text import listed, size
-from wizard.model.catalogue import licences_of
+from wizard.model.catalogue import licence, licences_of
 from wizard.model.downloads import DownloadSummary
-from wizard.model.packages import PARTIAL, Pin
-from wizard.probes.fetched import downloads_folder
+from wizard.model.packages import PARTIAL, Licence, Pin
+from wizard.probes.fetched import CONSENT, Consent, consents_folder, downloads_folder
 from wizard.system.folders import tools_folder, wizard_home
 from wizard.system.host import Host
 
 
+def record_consent(host: Host, licence_ids: Iterable[str]) -> None:
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    for each in map(licence, licence_ids):
+        record = Consent(licence=each.id, name=each.name, url=each.url, accepted_at=now)
+        CONSENT.write(consents_folder(host) / f"{each.id}.json", record)
+
+
+def unaccepted(pins: Iterable[Pin], accepted: Collection[str]) -> list[Licence]:
+    return [each for each in licences_of(pins) if each.needs_consent and each.id not in accepted]
+
+
 def require_consent(pins: Iterable[Pin], accepted: Collection[str]) -> None:
-    waiting = [each for each in licences_of(pins) if each.needs_consent and each.id not in accepted]
-    if waiting:
+    if waiting := unaccepted(pins, accepted):
         raise WizardError(
             "Some of the files can be downloaded only once you have accepted their licence: "
-            f"{listed(each.name for each in waiting)}."
+            f"{listed(each.name for each in waiting)}. Run this again to be asked."
         )
 
 

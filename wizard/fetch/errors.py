@@ -5,9 +5,20 @@ from pathlib import Path
 
 from wizard.base.errors import WizardError
 
+BROKE_OFF = "broke off in the middle"
+WEB_PAGE = (
+    "sent a web page, such as a login page (sign in to your network, or put the mirror's login "
+    "in your settings)"
+)
+
 
 class UnavailableError(WizardError):
     """One place did not give the file, and another may. The message is the end of a sentence."""
+
+    def __init__(self, message: str, culprit: str = "") -> None:
+        super().__init__(message)
+        # The start of the sentence, if the fault is not the place's.
+        self.culprit = culprit
 
 
 class PassingError(UnavailableError):

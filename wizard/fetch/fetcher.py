@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
@@ -13,10 +14,10 @@ from typing import Self, TypeVar
 from wizard.base.errors import CancelledError
 from wizard.base.files import copy_atomically, write_atomically
 from wizard.fetch import folder
-from wizard.fetch.checksums import with_published_checksum
+from wizard.fetch.checksums import checksum_pin, published_in
 from wizard.fetch.client import Client
 from wizard.fetch.conda_prefix import install_environment
-from wizard.fetch.consent import require_consent
+from wizard.fetch.consent import require_consent, unaccepted
 from wizard.fetch.download import Download
 from wizard.fetch.errors import disk_error
 from wizard.fetch.locks import holding
@@ -24,10 +25,11 @@ from wizard.fetch.mirrors import places_for
 from wizard.fetch.place import Place
 from wizard.fetch.progress import FetchProgress, PackageProgress, Speedometer, Stage
 from wizard.fetch.selection import Selection
+from wizard.fetch.store import Store
 from wizard.fetch.unpack import Unpacker
 from wizard.model.downloads import summarise
 from wizard.model.packages import Package, Pin
-from wizard.probes.fetched import downloads_folder, find_fetched
+from wizard.probes.fetched import find_fetched
 from wizard.system.folders import tools_folder
 from wizard.system.host import Host
 
@@ -42,19 +44,14 @@ class Fetcher:
     """Works in the background within its `with` block, on the earlier packages first.
 
     Any thread may call `progress`. The first failure stops all the rest, and `wait` raises it.
-    `accepted` holds the ids of the licences that the user has said yes to.
+    A file that needs consent is asked for only if the user's yes is on record.
     """
 
-    def __init__(
-        self,
-        host: Host,
-        packages: Sequence[Package],
-        cancelled: threading.Event,
-        accepted: Collection[str] = (),
-    ) -> None:
-        self._host, self._cancelled, self._accepted = host, cancelled, accepted
+    def __init__(self, host: Host, packages: Sequence[Package], cancelled: threading.Event) -> None:
+        self.notes: list[str] = []
+        self._host, self._cancelled, self._fetched = host, cancelled, find_fetched(host)
         self._packages = {package.id: package for package in packages}
-        self._tools, self._downloads = tools_folder(host), Path(downloads_folder(host))
+        self._tools, self._store = tools_folder(host), Store(host)
         self._client, self._speedometer = Client(), Speedometer()
         self._download_slots = threading.Semaphore(DOWNLOADS_AT_ONCE)
         self._unpack_slots = threading.Semaphore(_UNPACKINGS_AT_ONCE)
@@ -64,14 +61,14 @@ class Fetcher:
         self._files: dict[str, futures.Future[Path]] = {}
         self._installs: dict[str, futures.Future[None]] = {}
         self._errors: list[Exception] = []
-        self._missing = {pin.file: pin for pin in summarise(packages, find_fetched(host)).pins}
+        self._missing = {pin.file: pin for pin in summarise(packages, self._fetched).pins}
         self._bytes_here: dict[str, int] = {}
         # As the servers tell them, for the pins that have none.
         self._told_sizes: dict[str, int] = {}
         self._received = 0
 
     def __enter__(self) -> Self:
-        for pin in self._missing.values():
+        for pin in list(self._missing.values()):
             self._file(pin)
         for name, package in self._packages.items():
             self._installs[name] = self._in_background(partial(self._install, package))
@@ -146,16 +143,22 @@ class Fetcher:
 
     def _download(self, pin: Pin) -> Path:
         with self._download_slots:
-            checked = pin if pin.sha256 else with_published_checksum(pin, self._transfer)
-            return self._transfer(checked)
+            if not pin.sha256:
+                pin = replace(pin, sha256=published_in(self._transfer(checksum_pin(pin))))
+            return self._transfer(pin)
 
     def _transfer(self, pin: Pin) -> Path:
-        download = Download(self._client, pin, self._downloads, partial(self._note, pin))
+        report = partial(self._note, pin)
+        download = Download(self._client, pin, self._store, report, self.notes.append)
         return download.run(partial(self._places, pin))
 
     def _places(self, pin: Pin) -> list[Place]:
         # No request is made without a place, so nothing gets past this.
-        require_consent([pin], self._accepted)
+        require_consent([pin], self._fetched.accepted)
+        with self._lock:
+            # A file that seemed to be here may have turned out damaged.
+            if pin.file in self._files:
+                self._missing.setdefault(pin.file, pin)
         return places_for(self._host, pin)
 
     def _note(self, pin: Pin, here: int, size: int) -> None:
@@ -177,17 +180,22 @@ class Fetcher:
 
     def _install(self, package: Package) -> None:
         if package.method == "download":
+            self._store.record_use(package)
             self._download_all(package)
             return
         path = package.folder(self._tools)
-        if folder.is_whole(path, package):
+        if self._is_usable(path, package):
             return
         with self._holding(path):
-            if folder.is_whole(path, package):
+            # Another wizard may have made it meanwhile.
+            if self._is_usable(path, package):
                 return
+            self._store.record_use(package)
             for pin in package.pins:
                 self._file(pin)
-            with folder.making(path, package) as root:
+            if os.path.lexists(path):
+                self._prepare_repair(path, package)
+            with folder.making(path, package, self.notes.append) as root:
                 if package.method == "unpack":
                     self._unpack(package, root)
                 elif package.method == "keep":
@@ -199,6 +207,26 @@ class Fetcher:
                         install_environment(package, files, path)
                 for name, text in package.write.items():
                     write_atomically(root / name, text)
+
+    def _is_usable(self, path: str, package: Package) -> bool:
+        condition = folder.check(path, package)
+        # If its downloads are here, an unproven folder is made again, this time with checksums.
+        if condition == "unproven" and not all(map(self._fetched.has_file, package.pins)):
+            self.notes.append(
+                f"The files in {path} could not be checked: an earlier release recorded only their "
+                "sizes, and their downloads are gone. To have them checked from now on, run "
+                f"`tf-jni-wizard downloads remove {package.id}`, and then this again."
+            )
+            return True
+        return condition == "whole"
+
+    def _prepare_repair(self, path: str, package: Package) -> None:
+        """Get every file first, so that a tool is not taken apart while it cannot be made again."""
+        absent = [pin for pin in package.pins if not self._fetched.has_file(pin)]
+        if unaccepted(absent, self._fetched.accepted):
+            # The package seemed to be here, so nothing was asked. The next run has to ask.
+            folder.unmark(path)
+        self._download_all(package)
 
     @contextmanager
     def _holding(self, path: str) -> Iterator[None]:

@@ -1,21 +1,35 @@
-"""A package's folder counts only once its mark is written, and while its files are all there."""
+"""Makes, checks and removes a package's folder, and spares what the user changed or added in it.
+
+A folder counts only once its mark is written. Its record holds the SHA-256 of every file.
+"""
 
 import json
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
-from wizard.base.files import move_over, remove_tree, write_atomically
+from wizard.base.files import is_link, move_over, remove_tree, write_atomically
+from wizard.base.owned import fingerprint, set_aside
 from wizard.fetch.errors import disk_error
 from wizard.fetch.unpack import long_path
 from wizard.model.packages import INSTALLED_MARK, Package
+from wizard.probes.bazel import YEAR
 
 _CONTENTS = ".contents"
-# There while the folder is being made, so that a kill leaves something that is known to be ours.
+# Takes the mark's place while the folder is being made or removed, so that a kill leaves something
+# that is known to be ours.
 _UNFINISHED = ".unfinished"
+_MARKS = (INSTALLED_MARK, _CONTENTS, _UNFINISHED)
+_READS_AT_ONCE = min(4, os.cpu_count() or 1)
+
+# "unproven": every file has its size, and the folder is from a release that recorded no more.
+Condition = Literal["whole", "unproven", "broken"]
 
 
 class Contents(msgspec.Struct, frozen=True):
@@ -25,8 +39,9 @@ class Contents(msgspec.Struct, frozen=True):
     title: str
     kind: str
     downloads: list[str]
-    # Each file's size, to notice one that a virus scanner or a clean-up has since taken away.
     sizes: dict[str, int]
+    # Each file's SHA-256, or where a link leads. The first release recorded none.
+    digests: dict[str, str] | None = None
 
 
 def contents_of(folder: str) -> Contents | None:
@@ -36,7 +51,12 @@ def contents_of(folder: str) -> Contents | None:
     return None
 
 
-def is_whole(folder: str, package: Package) -> bool:
+def is_unfinished(folder: str) -> bool:
+    return (long_path(folder) / _UNFINISHED).exists()
+
+
+def is_complete(folder: str, package: Package) -> bool:
+    """Whether the folder is marked and every file has its size. This reads none of them."""
     root = long_path(folder)
     try:
         # A source is there to be edited, so it is never unpacked over, even if its mark is gone.
@@ -50,57 +70,181 @@ def is_whole(folder: str, package: Package) -> bool:
         return False
 
 
-def is_unfinished(folder: str) -> bool:
-    return (long_path(folder) / _UNFINISHED).exists()
+def check(folder: str, package: Package) -> Condition:
+    """Read every recorded file, and compare it with its SHA-256."""
+    if not is_complete(folder, package):
+        return "broken"
+    if package.kind == "source":
+        return "whole"
+    contents = contents_of(folder)
+    if contents is None or contents.digests is None:
+        return "unproven"
+    is_same = _digests(long_path(folder), contents.digests) == contents.digests
+    return "whole" if is_same else "broken"
 
 
-def was_edited(folder: str) -> bool:
-    """Whether a file was changed or added after the folder was made."""
+def users_files(folder: str) -> list[str]:
+    """The files that were changed or added after the folder was made. If in doubt, a file is."""
     root, contents = long_path(folder), contents_of(folder)
-    made = (root / INSTALLED_MARK).stat().st_mtime
-    known = contents.sizes if contents else {}
-    return any(
-        name not in known or os.lstat(root / name).st_mtime > made for name in sizes_in(root)
-    )
+    names = [name for name in _names_in(root) if not _is_disposable(root, name)]
+    if contents is None:
+        return [] if is_unfinished(folder) else names
+    if contents.digests is None:
+        return _changed_by_date(root, names, contents)
+    found = _digests(root, (name for name in names if name in contents.digests))
+    return [name for name in names if name not in found or found[name] != contents.digests[name]]
+
+
+def bytes_in(folder: str) -> int:
+    root = long_path(folder)
+    return sum(os.lstat(root / name).st_size for name in _names_in(root))
+
+
+def unmark(folder: str) -> None:
+    """From now on the package counts as missing. Its record of files still holds."""
+    root = long_path(folder)
+    if (root / INSTALLED_MARK).exists():
+        move_over(root / INSTALLED_MARK, root / _UNFINISHED)
+
+
+def discard(folder: str) -> list[str]:
+    """Remove the wizard's own files, and the folder if that empties it. Gives what was kept."""
+    root, kept = long_path(folder), users_files(folder)
+    # Without a record, an unfinished folder would pass for all ours.
+    if contents_of(folder):
+        unmark(folder)
+    for name in set(_names_in(root)).difference(kept):
+        (root / name).unlink()
+    for name in (INSTALLED_MARK, _UNFINISHED, _CONTENTS):
+        (root / name).unlink(missing_ok=True)
+    _remove_empty_folders(root)
+    return kept
 
 
 @contextmanager
-def making(folder: str, package: Package) -> Iterator[Path]:
-    """Yields the empty folder. If the block fails, nothing of it stays."""
+def making(folder: str, package: Package, say: Callable[[str], None]) -> Iterator[Path]:
+    """Yield the empty folder, and record what the block puts there. If it fails, none of it stays.
+
+    Files that the user added to an earlier folder are put back. Those that they changed are kept
+    beside it, in NAME.yours, and `say` is told.
+    """
     # In place, because a conda environment cannot be moved once it is made.
-    root, downloads = long_path(folder), [pin.file for pin in package.pins]
+    root, aside = long_path(folder), ""
     try:
+        if os.path.lexists(root):
+            # In one step, which Windows refuses whole if a program is using the folder.
+            aside = Path(folder).with_name(set_aside(root).name).as_posix()
+            discard(aside)
+        root.mkdir(parents=True)
         try:
-            discard(folder)
-            root.mkdir(parents=True)
             (root / _UNFINISHED).touch()
             yield root
-            contents = Contents(package.id, package.title, package.kind, downloads, sizes_in(root))
-            write_atomically(root / _CONTENTS, json.dumps(msgspec.structs.asdict(contents)))
-            write_atomically(root / _UNFINISHED, package.stamp)
-            move_over(root / _UNFINISHED, root / INSTALLED_MARK)
+            _record(root, package)
         except BaseException:
             with suppress(OSError):
-                discard(folder)
+                remove_tree(root)
             raise
+        if aside:
+            _put_back(long_path(aside), root)
     except OSError as error:
         raise disk_error(error, Path(folder)) from error
+    finally:
+        if aside and (kept := _names_in(long_path(aside))):
+            say(
+                f"{folder} held files that were changed or damaged: {some_of(kept)}. They are "
+                f"now in {aside}. Delete that folder if you do not need them."
+            )
 
 
-def discard(folder: str) -> None:
-    """The mark goes first, so that a removal that is cut short leaves nothing that counts."""
-    root = long_path(folder)
-    (root / INSTALLED_MARK).unlink(missing_ok=True)
-    remove_tree(root)
+def some_of(names: list[str]) -> str:
+    shown = ", ".join(names[:3])
+    return f"{shown} and {len(names) - 3:,} more" if names[3:] else shown
 
 
-def sizes_in(root: Path) -> dict[str, int]:
-    # Python rewrites its compiled files as it sees fit.
-    files = (
-        os.path.join(folder, name)
-        for folder, _, names in os.walk(root)
-        for name in names
-        if not name.endswith(".pyc") and name not in (INSTALLED_MARK, _CONTENTS, _UNFINISHED)
+def _record(root: Path, package: Package) -> None:
+    names = [name for name in _names_in(root) if not _is_compiled_python(name)]
+    contents = Contents(
+        package.id,
+        package.title,
+        package.kind,
+        [pin.file for pin in package.pins],
+        sizes={name: os.lstat(root / name).st_size for name in names},
+        digests=_digests(root, names),
     )
-    start = len(str(root)) + 1
-    return {file[start:].replace(os.sep, "/"): os.lstat(file).st_size for file in files}
+    write_atomically(root / _CONTENTS, json.dumps(msgspec.structs.asdict(contents)))
+    write_atomically(root / _UNFINISHED, package.stamp)
+    move_over(root / _UNFINISHED, root / INSTALLED_MARK)
+
+
+def _put_back(aside: Path, root: Path) -> None:
+    """Move each kept file to its old place if that is free, and drop it if its equal is there."""
+    for name in _names_in(aside):
+        # One that cannot be moved stays aside.
+        with suppress(OSError):
+            if not os.path.lexists(root / name):
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
+                (aside / name).rename(root / name)
+            elif _digest(aside / name) == _digest(root / name):
+                (aside / name).unlink()
+    _remove_empty_folders(aside)
+
+
+def _changed_by_date(root: Path, names: list[str], contents: Contents) -> list[str]:
+    """For a folder of the first release, whose record holds only sizes and no link to a folder."""
+    marks = (root / name for name in (INSTALLED_MARK, _UNFINISHED))
+    made = next((mark.stat().st_mtime for mark in marks if mark.exists()), 0)
+
+    def is_unchanged(name: str) -> bool:
+        path, status = root / name, os.lstat(root / name)
+        # The files of conda's Bazel are dated years ahead.
+        has_our_date = status.st_mtime <= made or status.st_mtime > time.time() + YEAR
+        is_link_within = path.is_dir() and path.resolve().is_relative_to(root.resolve())
+        return has_our_date and (status.st_size == contents.sizes.get(name) or is_link_within)
+
+    return [name for name in names if not is_unchanged(name)]
+
+
+def _is_compiled_python(name: str) -> bool:
+    """Python writes and rewrites these as it sees fit."""
+    return name.endswith(".pyc") and "__pycache__" in name.split("/")
+
+
+def _is_disposable(root: Path, name: str) -> bool:
+    is_bazels_link = name.startswith("bazel-") and "/" not in name and is_link(root / name)
+    return is_bazels_link or _is_compiled_python(name)
+
+
+def _digests(root: Path, names: Iterable[str]) -> dict[str, str]:
+    """A file that cannot be read is left out."""
+
+    def read(name: str) -> str | None:
+        with suppress(OSError):
+            return _digest(root / name)
+        return None
+
+    names = list(names)
+    with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
+        found = zip(names, pool.map(read, names), strict=True)
+        return {name: digest for name, digest in found if digest}
+
+
+def _digest(path: Path) -> str:
+    return f"link to {os.readlink(path)}" if path.is_symlink() else fingerprint(path).sha256
+
+
+def _names_in(root: Path) -> list[str]:
+    """Every file and link but the marks, with forward slashes. Links are not followed."""
+    found, start = [], len(str(root)) + 1
+    for parent, folders, files in os.walk(root):
+        links = [name for name in folders if is_link(os.path.join(parent, name))]
+        folders[:] = [name for name in folders if name not in links]
+        found += [os.path.join(parent, name)[start:] for name in (*files, *links)]
+    return sorted(name.replace(os.sep, "/") for name in found if name not in _MARKS)
+
+
+def _remove_empty_folders(folder: Path) -> None:
+    with suppress(OSError):
+        for child in folder.iterdir():
+            if child.is_dir() and not is_link(child):
+                _remove_empty_folders(child)
+        folder.rmdir()

@@ -15,6 +15,11 @@ def lock_for(path: Path) -> FileLock:
     return FileLock(folder / path.name)
 
 
+def was_locked(path: Path) -> bool:
+    """Whether a wizard has ever set out to make the file. On Windows a lock leaves no trace."""
+    return (path.parent / LOCKS / path.name).exists()
+
+
 @contextmanager
 def holding(path: Path, check_stopped: Callable[[], None]) -> Iterator[None]:
     lock = lock_for(path)

@@ -12,6 +12,8 @@ from wizard.system.host import Host
 
 # Finding the damage can take a minute, and the answers are read again after every key.
 _damaged: dict[str, WizardError] = {}
+# For the same reason, each folder's files are read only once in a run.
+_read: set[str] = set()
 
 
 def unpacked_if_packed(host: Host, path: str, kind: Kind) -> str:
@@ -47,8 +49,9 @@ def _unpack(host: Host, archive: str, kind: Kind, identity: str) -> str:
     package = Package(f"own-{short_name(identity)}", title, kind, "", take={"**": ("",)})
     path = package.folder(tools_folder(host))
     with holding(Path(path), lambda: None):
-        if not folder.is_whole(path, package):
-            with folder.making(path, package) as root:
+        is_read = path in _read and folder.is_complete(path, package)
+        if not is_read and folder.check(path, package) != "whole":
+            with folder.making(path, package, lambda _: None) as root:
                 unpacker = Unpacker(root, lambda: None)
                 try:
                     unpacker.unpack(Path(archive), Selection(package, package.id))
@@ -56,4 +59,5 @@ def _unpack(host: Host, archive: str, kind: Kind, identity: str) -> str:
                 except WizardError as error:
                     _damaged[identity] = error
                     raise
+    _read.add(path)
     return path

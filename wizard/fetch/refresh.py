@@ -24,6 +24,7 @@ from wizard.fetch.errors import UnavailableError
 from wizard.fetch.fetcher import DOWNLOADS_AT_ONCE
 from wizard.fetch.mirrors import conda, pip, places_for
 from wizard.fetch.selection import Selection
+from wizard.fetch.store import Store
 from wizard.model import catalogue
 from wizard.model.packages import Package, Pin
 from wizard.probes.fetched import downloads_folder
@@ -149,7 +150,7 @@ def _conda_files(host: Host, package: Package, specs: list[str]) -> list[Pin]:
 
 
 def _measured(host: Host, package: Package, pin: Pin) -> Pin:
-    download = Download(Client(), pin, Path(downloads_folder(host)))
+    download = Download(Client(), pin, Store(host))
     file = download.run(partial(places_for, host, pin))
     with file.open("rb") as opened:
         sha256 = hashlib.file_digest(opened, "sha256").hexdigest()

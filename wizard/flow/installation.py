@@ -37,7 +37,7 @@ class Installation:
         host, setup = self._session.host, self._setup
         with closing(self._runner):
             if self._action.installs == "download":
-                self._fetching.run()
+                self._fetching.run(self._say)
                 if folder := source_folder(setup, self._packages):
                     self._session.answer({"source": folder})
             elif self._action.installs == "bazel":

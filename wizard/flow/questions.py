@@ -74,7 +74,12 @@ def downloading(found: Review, summary: DownloadSummary) -> tuple[Question, ...]
 
 
 def _licence_lines(summary: DownloadSummary) -> list[str]:
-    others = len(summary.licences) - len(summary.to_accept)
+    others = sum(not each.needs_consent for each in summary.licences)
+    if summary.accepted_before and not summary.to_accept:
+        return [
+            "All of it is free. You have accepted these licences before:",
+            *(f"- {each.name}" for each in summary.accepted_before),
+        ]
     if not summary.to_accept:
         return ["All of it is free, and none of its licences needs your consent."]
     rest = f" Besides {counted(others, 'open-source licence')}," if others else ""

@@ -40,6 +40,10 @@ def packages_of(kind: Kind, system: str) -> list[Package]:
     return sorted(found, key=lambda each: each.number, reverse=True)
 
 
+def pins_named(file: str) -> list[Pin]:
+    return [pin for each in all_packages().values() for pin in each.pins if pin.file == file]
+
+
 def licence(name: str) -> Licence:
     return Licence(name, **table("downloads/licences").get(name, {"name": name}))
 

@@ -14,6 +14,8 @@ class DownloadSummary:
     pins: tuple[Pin, ...] = ()
     # What the result folder will take.
     result_bytes: int = 0
+    # The ids of the licences that the user has accepted before.
+    accepted: frozenset[str] = frozenset()
 
     def __bool__(self) -> bool:
         return bool(self.packages)
@@ -43,7 +45,11 @@ class DownloadSummary:
     @property
     def to_accept(self) -> tuple[Licence, ...]:
         """The licences that need an explicit yes before anything is downloaded."""
-        return tuple(each for each in self.licences if each.needs_consent)
+        return tuple(e for e in self.licences if e.needs_consent and e.id not in self.accepted)
+
+    @property
+    def accepted_before(self) -> tuple[Licence, ...]:
+        return tuple(each for each in self.licences if each.id in self.accepted)
 
     def as_json(self) -> list[dict[str, object]]:
         return [
@@ -63,5 +69,5 @@ class DownloadSummary:
 def summarise(packages: Iterable[Package], fetched: Fetched) -> DownloadSummary:
     missing = {package.id: package for package in packages if not fetched.has(package)}
     pins = {pin.file: pin for package in missing.values() for pin in package.pins}
-    absent = (pin for pin in pins.values() if pin.file not in fetched.files)
-    return DownloadSummary(tuple(missing.values()), tuple(absent))
+    absent = (pin for pin in pins.values() if not fetched.has_file(pin))
+    return DownloadSummary(tuple(missing.values()), tuple(absent), accepted=fetched.accepted)

@@ -1,7 +1,7 @@
 """What the wizard can download: pinned files, and the folders that are made of them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -130,10 +130,13 @@ class Fetched:
     """What earlier runs have left in the wizard's folders."""
 
     stamps: frozenset[str] = frozenset()
-    # The names in the downloads folder.
-    files: frozenset[str] = frozenset()
+    # The ids of the licences that the user is on record as having accepted.
+    accepted: frozenset[str] = frozenset()
+    # Whether the downloads folder has the pin's file. Asked only of the pins that are wanted, since
+    # the answer can take reading the file.
+    has_file: Callable[[Pin], bool] = field(default=lambda _: False, compare=False, repr=False)
 
     def has(self, package: Package) -> bool:
         if package.method == "download":
-            return all(pin.file in self.files for pin in package.pins)
+            return all(map(self.has_file, package.pins))
         return package.stamp in self.stamps

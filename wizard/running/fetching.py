@@ -1,25 +1,42 @@
 """The downloads of one run, whether they go beside a build or before its plan can be made."""
 
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from wizard.fetch.consent import require_consent, require_room
+from wizard.fetch.consent import record_consent, require_consent, require_room
 from wizard.fetch.progress import FetchProgress, PackageProgress
 from wizard.model.downloads import DownloadSummary, summarise
 from wizard.model.packages import Package
-from wizard.probes.fetched import find_fetched
+from wizard.model.setup import Setup
+from wizard.probes.fetched import fetched_homes, find_fetched
 from wizard.system.host import Host
 
 if TYPE_CHECKING:
     from wizard.fetch.fetcher import Fetcher
 
 
+def fetched_cuda_in_use(host: Host, setup: Setup) -> list[Package]:
+    """The toolkit and cuDNN of a build, if the wizard fetched them earlier.
+
+    No plan lists them, since they are found like any other. Their files go into the build all the
+    same, so they are to be read and repaired first.
+    """
+    used = [f"{host.real_path(each.path)}/" for each in (setup.toolkit, setup.cudnn) if each]
+    homes = fetched_homes(host, "toolkit") | fetched_homes(host, "cudnn")
+    return [
+        package
+        for home, package in homes.items()
+        if any(path.startswith(f"{host.real_path(home)}/") for path in used)
+    ]
+
+
 class Fetching:
     """`run` blocks. Any other thread may call `progress` and `cancel`.
 
-    `accepted` holds the ids of the licences that the user has said yes to.
+    `accepted` holds the ids of the licences that the user has just said yes to. They are recorded,
+    and not asked about again.
     """
 
     def __init__(
@@ -33,9 +50,19 @@ class Fetching:
         self._cancelled = cancelled or threading.Event()
         self._fetcher: Fetcher | None = None
 
-    def run(self) -> None:
-        with self.in_background():
-            self.wait()
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to tell the user afterwards, such as where a file that they changed has gone."""
+        return tuple(self._fetcher.notes) if self._fetcher else ()
+
+    def run(self, say: Callable[[str], None] = lambda _: None) -> None:
+        """`say` is told the notes, also if it fails."""
+        try:
+            with self.in_background():
+                self.wait()
+        finally:
+            for note in self.notes:
+                say(note)
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -47,8 +74,10 @@ class Fetching:
 
     def check_allowed(self) -> DownloadSummary:
         """Raises if a licence is not accepted, or the disk has no room."""
-        summary = summarise(self._packages, find_fetched(self._host))
-        require_consent(summary.pins, self._accepted)
+        fetched = find_fetched(self._host)
+        record_consent(self._host, set(self._accepted) - fetched.accepted)
+        summary = summarise(self._packages, fetched)
+        require_consent(summary.pins, {*self._accepted, *fetched.accepted})
         require_room(self._host, summary)
         return summary
 
@@ -61,7 +90,7 @@ class Fetching:
         from wizard.fetch.fetcher import Fetcher
 
         self.check_allowed()
-        with Fetcher(self._host, self._packages, self._cancelled, self._accepted) as fetcher:
+        with Fetcher(self._host, self._packages, self._cancelled) as fetcher:
             self._fetcher = fetcher
             yield
 

@@ -15,10 +15,10 @@ def install_bazel(host: Host, setup: Setup, runner: Runner, say: Callable[[str],
     for package in from_conda:
         say(f"Installing {package.title} from conda-forge...")
         try:
-            return Fetching(host, [package], cancelled=runner.cancelled).run()
+            return Fetching(host, [package], cancelled=runner.cancelled).run(say)
         except CancelledError:
             raise
         except WizardError as error:
             say(str(error))
     say(f"Downloading {official.title} from its official release...")
-    return Fetching(host, [official], cancelled=runner.cancelled).run()
+    return Fetching(host, [official], cancelled=runner.cancelled).run(say)

@@ -18,6 +18,7 @@ from wizard.planning.folders import default_destination
 from wizard.running import outputs, recording
 from wizard.running.collect import collect, expected_names
 from wizard.running.diagnosis import context_of
+from wizard.running.fetching import Fetching, fetched_cuda_in_use
 from wizard.running.finishing import deliver_and_verify
 from wizard.running.log import BuildLog
 from wizard.running.performer import Performer, ProgramFailedError
@@ -93,6 +94,10 @@ class Build:
                 self._history.save(self._record)
                 self._tracker.start()
                 result = replace(self._attempt(), log=self.log.path, seconds=self.status().elapsed)
+                result = replace(result, notes=(*result.notes, *self._performer.fetching.notes))
+                if not self.log.line_count:
+                    # The result and the history both name the log.
+                    self.log.note(f"==> {result.message}")
                 if warning := self._performer.runner.warning:
                     result = replace(result, notes=(*result.notes, warning))
                 record = recording.ended(self._record, result, self.status(), self._rehearse_only)
@@ -135,6 +140,8 @@ class Build:
 
     def _prepare(self) -> None:
         setup = self._setup
+        fetched = fetched_cuda_in_use(self._host, setup)
+        Fetching(self._host, fetched, cancelled=self._performer.runner.cancelled).run(self.log.note)
         prefix = setup.bazel.conda_prefix if setup.bazel else ""
         if prefix.startswith(self._host.real_path(setup.machine.tools_folder) + "/"):
             refresh_dates(prefix)

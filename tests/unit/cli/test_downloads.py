@@ -68,19 +68,19 @@ def test_removing_all_keeps_what_the_user_made_or_edited(downloads, wizard_home)
     edited.write_text("TEXT")
     os.utime(edited, (edited.stat().st_mtime + 60,) * 2)
     own = [wizard_home / "tools/mine/notes.txt", wizard_home / "downloads/holiday.zip"]
+    own += [wizard_home / "tools/conda/notes.txt", wizard_home / "tools/bazel-6.5.0/bazel"]
     unfinished = [
         wizard_home / "downloads/cuda.zip.partial",
         wizard_home / "tools/cuda/.unfinished",
     ]
-    released = wizard_home / "tools/bazel-6.5.0/.installed"
-    for file in (*own, *unfinished, released):
+    for file in (*own, *unfinished):
         file.parent.mkdir(exist_ok=True)
         file.touch()
     code, text = downloads("remove", "--all")
     assert (code, listed(downloads)) == (1, ["source"])
     assert "changed or added" in " ".join(text.split())
     assert all(file.exists() for file in (edited, *own))
-    assert not any(file.exists() for file in (*unfinished, released))
+    assert not any(file.exists() for file in unfinished)
 
 
 def test_a_source_that_was_not_edited_is_removed(downloads):

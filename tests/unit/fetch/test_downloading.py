@@ -3,6 +3,7 @@ import hashlib
 import pickle
 import random
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -14,6 +15,8 @@ import pytest
 from tests.doubles.downloads import package_of, zipped
 from tests.doubles.processes import eventually
 from wizard.base.errors import WizardError
+from wizard.fetch.client import Client
+from wizard.fetch.place import Place
 from wizard.fetch.progress import Speedometer
 from wizard.model.downloads import summarise
 from wizard.probes.fetched import find_fetched
@@ -21,6 +24,7 @@ from wizard.probes.parallel import in_background
 from wizard.running.fetching import Fetching
 
 DATA = random.Random(1).randbytes(100_000)
+LOGIN = b'\n<!DOCTYPE html><form><input type="password"></form>'
 
 
 @pytest.fixture
@@ -127,7 +131,7 @@ def test_a_damaged_copy_is_not_replaced_without_the_yes(fetch, site, downloads):
     with pytest.raises(WizardError, match="accepted their licence"):
         fetch(package)
     assert not site.requests
-    assert not (downloads / "cuda.zip").exists()
+    assert (downloads / "cuda.zip").read_bytes() == b"cut short"
 
 
 def test_a_folder_that_lost_a_file_is_made_again(fetch, site, package, tools):
@@ -200,7 +204,11 @@ def test_a_disk_that_fills_up_is_named_and_nothing_half_made_stays(
 
 @pytest.mark.parametrize(
     ("published", "message"),
-    [(hashlib.sha256(b"other").hexdigest(), "another SHA-256"), ("<html>", "holds no SHA-256")],
+    [
+        (hashlib.sha256(b"other").hexdigest(), "another SHA-256"),
+        ("Not here", "holds no SHA-256"),
+        ("<html>", "a web page"),
+    ],
 )
 def test_a_file_with_no_pin_must_match_its_published_checksum(fetch, site, published, message):
     pin = site.pin("bazel", DATA, sha256="", bytes=0)
@@ -250,3 +258,90 @@ def test_a_package_that_is_only_downloaded_is_missing_while_its_files_are(
     summary = summarise([only_downloaded], find_fetched(host))
     assert summary.disk_bytes == summary.download_bytes == package.pins[0].bytes
     assert replace(summary, result_bytes=7).disk_bytes == summary.download_bytes + 7
+
+
+@pytest.mark.parametrize("size", [len(DATA), 0], ids=["pinned size", "no size"])
+def test_a_drop_with_no_content_length_is_resumed(fetch, site, tools, size):
+    site.faults["/tool"] = ["cut-unsized"] * 2
+    fetch(package_of("tool", site.pin("tool", DATA, bytes=size), method="keep"))
+    assert (tools / "tool/tool").read_bytes() == DATA
+    assert site.asked("Range") == [None, "bytes=50000-", "bytes=75000-"]
+
+
+@pytest.mark.parametrize("page", [LOGIN, b'{"error": "sign in"}', b""])
+def test_a_page_in_mid_download_costs_nothing_that_was_downloaded(fetch, site, downloads, page):
+    package = package_of("tool", site.pin("tool", DATA), method="download")
+    site.faults["/tool"] = ["cut", page, page]
+    with pytest.raises(WizardError, match=r"a login page|a short answer"):
+        fetch(package)
+    assert (downloads / "tool.partial").read_bytes() == DATA[:50_000]
+    site.faults["/tool"] = [page]
+    fetch(package)
+    assert site.asked("Range") == [None, *["bytes=50000-"] * 4]
+    assert (downloads / "tool").read_bytes() == DATA
+
+
+@pytest.mark.parametrize("faults", [[], ["cut"], ["cut", None, 503, None, "cut"]])
+def test_a_server_that_caps_each_answer_is_asked_for_piece_after_piece(fetch, site, tools, faults):
+    site.cap, site.faults["/tool"] = 10_000, list(faults)
+    fetch(package_of("tool", site.pin("tool", DATA), method="keep"))
+    assert (tools / "tool/tool").read_bytes() == DATA
+    assert site.asked("Range").count(None) == 1
+
+
+@pytest.mark.parametrize("cap", [None, 10_000])
+@pytest.mark.parametrize("sent", [DATA[::-1], DATA[:70_000]], ids=["other", "short"])
+def test_asking_for_the_rest_of_a_wrong_file_comes_to_an_end(fetch, site, downloads, cap, sent):
+    package = package_of("tool", site.pin("tool", DATA), method="keep")
+    site.cap, site.files["/tool"] = cap, sent
+    with pytest.raises(WizardError, match="Could not download tool"):
+        fetch(package)
+    assert not (downloads / "tool").exists()
+    site.files["/tool"] = DATA
+    fetch(package)
+    assert (downloads / "tool").read_bytes() == DATA
+
+
+def test_a_login_page_is_called_one(fetch, site, package, downloads):
+    site.files["/thing.zip"] = site.files["/simple/"] = LOGIN
+    with pytest.raises(WizardError, match="a login page") as raised:
+        fetch(package)
+    assert "SHA-256" not in str(raised.value)
+    assert not list(downloads.glob("thing*"))
+    with pytest.raises(WizardError, match="a login page"):
+        Client().listing(Place(f"{site.address}/simple/", is_listing=True))
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_dead_proxy_is_blamed_and_not_the_mirror(fetch, site, monkeypatch, scheme):
+    pin = site.pin("tool", DATA, location=f"{scheme}://127.0.0.1:{site.server_port}/tool")
+    monkeypatch.delenv("no_proxy")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    # It is bound, so the port is ours, and nothing listens on it.
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        proxy = f"127.0.0.1:{dead.getsockname()[1]}"
+        monkeypatch.setenv(f"{scheme}_proxy", f"http://bob:Zq9x7@{proxy}")
+        monkeypatch.setattr("wizard.fetch.download.RETRY_SECONDS", ())
+        with pytest.raises(WizardError) as raised:
+            fetch(package_of("tool", pin, method="keep"))
+    assert f"tool: the proxy {proxy} could not be reached." in str(raised.value)
+    assert "Zq9x7" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "status", "words"),
+    [
+        ("http", 407, "asks for a login"),
+        ("https", 407, "asks for a login"),
+        ("https", 403, "answered 403"),
+    ],
+)
+def test_a_proxy_that_refuses_is_named(fetch, site, monkeypatch, scheme, status, words):
+    pin = site.pin("tool", DATA, location=f"{scheme}://127.0.0.1:{site.server_port}/tool")
+    site.faults["CONNECT"] = site.faults["/tool"] = [status]
+    monkeypatch.delenv("no_proxy")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.setenv(f"{scheme}_proxy", site.address)
+    with pytest.raises(WizardError, match=f"the proxy 127.0.0.1:{site.server_port} {words}"):
+        fetch(package_of("tool", pin, method="keep"))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.doubles.downloads import package_of, tarred, zipped
 from wizard.base.errors import WizardError
 from wizard.fetch import unpack
-from wizard.fetch.folder import is_whole
+from wizard.fetch.folder import check
 from wizard.fetch.selection import Selection
 from wizard.model import catalogue
 
@@ -122,7 +122,7 @@ def test_any_damage_gives_the_files_or_a_sentence(tmp_path_factory, file, data):
 def test_a_name_that_is_not_utf_8_does_no_harm(fetch, site, tools):
     package = package_of("a", site.pin("a.tgz", tarred({os.fsdecode(b"caf\xe9"): b"text"})))
     fetch(package)
-    assert is_whole(str(tools / "a"), package)
+    assert check(str(tools / "a"), package) == "whole"
 
 
 def test_too_many_entries_are_refused(fetch, site, monkeypatch):

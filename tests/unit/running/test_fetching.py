@@ -3,9 +3,13 @@ import threading
 from pathlib import Path
 
 from tests.doubles.builds import scripted_build
+from tests.doubles.downloads import use_packages
 from tests.doubles.processes import eventually
+from wizard.model.machine import Cudnn
 from wizard.model.plan import Run
 from wizard.probes.parallel import in_background
+from wizard.running.fetching import Fetching
+from wizard.system.host import Host
 
 BIG = {"data": bytes(200_000)}
 
@@ -69,3 +73,33 @@ def test_cancelling_does_not_wait_for_a_silent_server(site, tmp_path, wizard_hom
     assert not held.is_set()
     assert not (wizard_home / "tools/big").exists()
     assert (wizard_home / "downloads/big.zip.partial").exists()
+
+
+def test_a_failure_before_anything_is_fetched_names_a_log_that_exists(site, tmp_path, wizard_home):
+    package = site.package("gone", BIG, method="download")
+    Fetching(Host(), [package]).run()
+    (wizard_home / "downloads/gone.zip").write_bytes(bytes(package.pins[0].bytes))
+    site.files.clear()
+    result = scripted_build(tmp_path, "", downloads=(package,)).run()
+    assert "Could not download gone.zip" in Path(result.log).read_text()
+
+
+def test_the_result_says_where_a_changed_file_has_gone(site, tmp_path, wizard_home):
+    package = site.package("tool", BIG)
+    Fetching(Host(), [package]).run()
+    (wizard_home / "tools/tool/data").write_text("mine")
+    result = scripted_build(tmp_path, "", downloads=(package,)).run()
+    assert "tool.yours" in " ".join(result.notes)
+
+
+def test_a_fetched_cudnn_is_repaired_before_a_build_uses_it(
+    site, tmp_path, wizard_home, monkeypatch
+):
+    use_packages(monkeypatch, package := site.package("cudnn", {"lib/a": "code"}, kind="cudnn"))
+    Fetching(Host(), [package]).run()
+    library = wizard_home / "tools/cudnn/lib/a"
+    library.write_text("CODE")
+    cudnn = Cudnn(library.parents[1].as_posix(), (8, 9))
+    step = copying(library, tmp_path / "used", needs=())
+    scripted_build(tmp_path, "", cudnn=cudnn, before=(step,)).run()
+    assert (tmp_path / "used").read_text() == "code"
