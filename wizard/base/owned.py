@@ -25,6 +25,7 @@ from wizard.base.files import (
     copy_whole,
     is_link,
     remove_tree,
+    retry_while_held,
     short_name,
     write_atomically,
 )
@@ -68,7 +69,7 @@ def remove_if_ours(path: str | Path, *made: Fingerprint) -> bool:
     """Whether the file is gone now."""
     if standing(path, *made) == "ours":
         with suppress(OSError):
-            os.remove(path)
+            retry_while_held(lambda: os.remove(path))
     return not os.path.lexists(path)
 
 
@@ -79,7 +80,7 @@ def set_aside(path: str | Path) -> Path:
     names = (Path(f"{path}.{suffix}") for suffix in itertools.chain(["yours"], numbered))
     backup = next(name for name in names if not os.path.lexists(name))
     with _changing(path):
-        path.rename(backup)
+        retry_while_held(lambda: path.rename(backup))
     return backup
 
 
@@ -89,7 +90,7 @@ def move_over(source: str | Path, target: str | Path, *made: Fingerprint) -> Pat
     backup = None if is_free else set_aside(target)
     with _changing(target):
         Path(target).parent.mkdir(parents=True, exist_ok=True)
-        os.replace(source, target)
+        retry_while_held(lambda: os.replace(source, target))
     return backup
 
 

@@ -14,7 +14,7 @@ from typing import Literal
 
 import msgspec
 
-from wizard.base.files import is_link, move_over, remove_tree, write_atomically
+from wizard.base.files import is_link, move_over, remove_tree, retry_while_held, write_atomically
 from wizard.base.owned import fingerprint, set_aside
 from wizard.fetch.errors import disk_error
 from wizard.fetch.unpack import long_path
@@ -114,7 +114,7 @@ def discard(folder: str) -> list[str]:
     if contents_of(folder):
         unmark(folder)
     for name in set(_names_in(root)).difference(kept):
-        (root / name).unlink()
+        retry_while_held((root / name).unlink)
     for name in (INSTALLED_MARK, _UNFINISHED, _CONTENTS):
         (root / name).unlink(missing_ok=True)
     _remove_empty_folders(root)

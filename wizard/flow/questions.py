@@ -1,10 +1,12 @@
 """What the user must agree to first. Each function gives no question where none is due."""
 
+from wizard.base import paths
 from wizard.base.text import counted, size
 from wizard.flow.actions import Question
 from wizard.flow.review import Review
 from wizard.model.downloads import DownloadSummary
 from wizard.planning.installers import Installer
+from wizard.session.settled import destination
 
 
 def overriding(found: Review) -> tuple[Question, ...]:
@@ -53,9 +55,12 @@ def downloading(found: Review, summary: DownloadSummary) -> tuple[Question, ...]
     titles = ", ".join(
         each.title for each in summary.packages if set(each.pins) & set(summary.pins)
     )
+    where, result = found.setup.machine.wizard_home, destination(found.setup)
+    if summary.result_bytes and where not in paths.lineage(result):
+        where = f"{where} and {result}"
     lines = (
         f"The wizard will download {amount}, and needs {size(summary.disk_bytes)} of disk space "
-        f"in {found.setup.machine.wizard_home}. It changes no setting of this machine.",
+        f"in {where}. It changes no setting of this machine.",
         "",
         f"It downloads: {titles}.",
         "",

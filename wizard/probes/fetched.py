@@ -10,7 +10,7 @@ from wizard.base.owned import fingerprint
 from wizard.base.stored import Format, Stored
 from wizard.model.catalogue import licence, packages_of
 from wizard.model.packages import INSTALLED_MARK, Fetched, Kind, Package, Pin
-from wizard.system.folders import tools_folder, wizard_home
+from wizard.system.folders import real_location, tools_folder, wizard_home
 from wizard.system.host import Host
 
 DOWNLOADS_VARIABLE = "TF_JNI_WIZARD_DOWNLOADS"
@@ -41,7 +41,7 @@ def default_downloads_folder(host: Host) -> str:
 
 def downloads_folder(host: Host) -> str:
     moved = host.getenv(DOWNLOADS_VARIABLE)
-    return host.typed_path(moved) if moved else default_downloads_folder(host)
+    return real_location(host, host.typed_path(moved)) if moved else default_downloads_folder(host)
 
 
 def fetched_homes(host: Host, kind: Kind) -> dict[str, Package]:

@@ -74,6 +74,8 @@ def test_a_yes_is_remembered_so_that_damage_is_repaired_unasked(wizard, file, wi
     shutil.rmtree(wizard_home / "tools")
     file.write_bytes(content)
     assert not asks_for_licence(wizard)
+    dry_run = wizard(bare_windows_machine(), "setup", "--dry-run")[1]
+    assert "none of its licences" not in dry_run or content == bytes(len(ARCHIVE))
     assert wizard(Host(), "downloads", "get", CUDNN)[0] == 0
     assert file.read_bytes() == ARCHIVE
     shutil.rmtree(wizard_home / "accepted-licences")
