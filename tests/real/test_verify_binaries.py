@@ -9,14 +9,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.unit.verify.binaries import ptx_text
 from tests.unit.verify.rig import NO_GPU, ScriptedHost, cards, check, places, run, statuses
 from wizard import data
 from wizard.base.errors import InputError
+from wizard.base.versions import parse_version
 from wizard.deliver import Delivery, deliver
 from wizard.probes.java import inspect_jdk
 from wizard.system.host import Host
 from wizard.verify import Trial, verify
-from wizard.verify.fatbin import read_gpu_code
+from wizard.verify.fatbin import read_kernels
 from wizard.verify.reader import read_binary
 
 SAMPLE = data.FOLDER / "workspaces/sample"
@@ -81,9 +83,66 @@ def test_the_cuda_sample_loads_and_holds_what_cuobjdump_lists(tmp_path, jdk, cud
 
 def test_nvidias_own_library_holds_what_cuobjdump_lists(cuda):
     library = cuda / "lib64/libcurand.so.10"
-    code = read_gpu_code(read_binary(str(library)))
+    code = read_kernels([read_binary(str(library))]).code
     assert {each.name for each in code} == listed_by_cuobjdump(cuda, library)
     assert max(each.ptx_version for each in code) == (8, 2)
+
+
+@pytest.fixture
+def kernels_in(tmp_path, compile_c):
+    """Reads a library that has this image among its constants, as a generated kernel is."""
+
+    def kernels_in(image):
+        source = f"const unsigned char image[] = {{{','.join(map(str, image))}}};"
+        return read_kernels([read_binary(str(compile_c(tmp_path / "libops.so", source)))])
+
+    return kernels_in
+
+
+def assemble(cuda, ptx, architecture):
+    """The cubin that ptxas makes, as a driver would; empty if it refuses."""
+    cubin = ptx.with_suffix(".cubin")
+    argv = [cuda / "bin/ptxas", f"-arch={architecture}", ptx, "-o", cubin]
+    return b"" if subprocess.run(argv, capture_output=True).returncode else cubin.read_bytes()
+
+
+@pytest.mark.parametrize("compress", [["--compress-all"], ["--compress=false"]])
+def test_generated_ptx_is_read_as_cuobjdump_unpacks_it(tmp_path, cuda, kernels_in, compress):
+    ptx, bundle = tmp_path / "mul.ptx", tmp_path / "mul.fatbin"
+    ptx.write_bytes(ptx_text("sm_90a", "8.0").rstrip(b"\0").replace(b"ret;\n", b"ret;\n" * 50))
+    # TensorFlow's own call, with its label that leaves out the "a".
+    argv = ["--64", "--link", *compress, f"--create={bundle}"]
+    image = f"--image=profile=compute_90,file={ptx}"
+    subprocess.run([cuda / "bin/fatbinary", *argv, image], check=True)
+    dumped = subprocess.check_output([cuda / "bin/cuobjdump", "-ptx", bundle], text=True)
+    assert ("compressed" in dumped) == (compress == ["--compress-all"])
+    version, target = re.search(r"\.version (.*)\n\.target sm_(.*)", dumped).groups()
+    (code,) = kernels_in(bundle.read_bytes()).generated
+    assert (code.name, code.ptx_version) == (f"compute_{target}", parse_version(version))
+    assert code.name == "compute_90a"
+
+
+@pytest.mark.parametrize(
+    ("target", "version"), [("sm_80", "7.0"), ("sm_86", "8.2"), ("sm_90a", "8.0"), ("sm_80", "8.3")]
+)
+def test_bare_ptx_serves_the_cards_that_ptxas_compiles_it_for(
+    tmp_path, cuda, kernels_in, target, version
+):
+    ptx = tmp_path / "mul.ptx"
+    ptx.write_bytes(ptx_text(target, version))
+    kernels = kernels_in(ptx.read_bytes())
+    for card, name in {(7, 5): "sm_75", (8, 0): "sm_80", (8, 9): "sm_89", (9, 0): "sm_90a"}.items():
+        # This ptxas is CUDA 12.2's, like the one in driver 535.
+        serves = kernels.fit(card) != "too-old" and kernels.cuda_for_ptx(card) <= (12, 2)
+        assert serves == bool(assemble(cuda, ptx, name)), name
+
+
+@pytest.mark.parametrize("architecture", ["sm_86", "sm_90a"])
+def test_a_bare_cubin_is_read(tmp_path, cuda, kernels_in, architecture):
+    ptx = tmp_path / "mul.ptx"
+    ptx.write_bytes(ptx_text(architecture, "8.0"))
+    (code,) = kernels_in(assemble(cuda, ptx, architecture)).generated
+    assert code.name == architecture
 
 
 def test_the_cpu_sample_is_delivered_and_its_example_runs(tmp_path, jdk, program):
@@ -91,7 +150,7 @@ def test_the_cpu_sample_is_delivered_and_its_example_runs(tmp_path, jdk, program
     out = tmp_path / "it's $HOME & more"
     deliver(Delivery("sample", "linux", files, gpu=False), str(out))
     found = statuses(verify(Host(), str(out), Trial(NO_GPU, replace(jdk, has_compiler=False))))
-    assert found.pop("gpu-run") == "unknown"
+    assert (found.pop("gpu-run"), found.pop("gpu-kernels")) == ("unknown", "unknown")
     assert set(found.values()) == {"ok"}
     assert "cpu-run" in found
     argv = [out / "run-java", out / "example/Example.java"]

@@ -11,8 +11,10 @@ import pytest
 from tests.unit.verify.rig import NO_GPU, check, statuses
 from wizard.probes.java import inspect_jdk
 from wizard.system.host import Host
-from wizard.verify import Trial, graph, verify
+from wizard.verify import Trial, graph, trace, verify
 from wizard.verify.jvm import Jvm
+from wizard.verify.kernel_checks import KINDS, check_kernels, write_kernel_graphs
+from wizard.verify.run_checks import compute
 from wizard.verify.subject import find_subject
 
 
@@ -41,6 +43,7 @@ def test_a_copy_verifies_on_the_cpu_and_leaves_the_gpu_unchecked(copy, jdk):
     assert {name: status for name, status in statuses(result).items() if status != "ok"} == {
         "capabilities": "warn",
         "gpu-run": "unknown",
+        "gpu-kernels": "unknown",
     }
     assert {"checksums", "cpu-run"} <= statuses(result).keys()
     assert "TensorFlow 2.14.1" in check(result, "load").summary
@@ -57,14 +60,14 @@ def test_the_example_compiles_and_runs_from_a_copy(copy, jdk, tmp_path):
 
 
 def test_a_graph_pinned_to_a_missing_gpu_does_not_fall_back(jvm):
-    run = jvm.compute("GPU")
+    run = compute(jvm, "GPU")
     assert (run.said("loaded"), run.said(graph.PRODUCT)) == ("true", "")
     assert "Cannot assign a device" in run.ending
 
 
 def test_both_kernels_run_and_are_not_folded_into_constants(jvm, monkeypatch):
     monkeypatch.setenv("TF_CPP_VMODULE", "executor=1")
-    lines = jvm.compute("CPU").outcome.output.splitlines()
+    lines = compute(jvm, "CPU").outcome.output.splitlines()
     executed = [line for line in lines if "Process node" in line]
     for node, op in ((graph.PRODUCT, "MatMul"), (graph.CONVOLUTION, "Conv2D")):
         # Constant folding also runs kernels, but as step -1.
@@ -72,6 +75,23 @@ def test_both_kernels_run_and_are_not_folded_into_constants(jvm, monkeypatch):
             f"{{{{node {node}}}}} = " in line and op in line and " step -1 " not in line
             for line in executed
         )
+
+
+def test_the_op_of_each_kind_of_kernel_runs_unfolded_and_the_cpu_proves_no_gpu(jvm):
+    nodes = write_kernel_graphs(jvm.scratch)
+    for kind in KINDS:
+        on_cpu = graph.op_graph_def(kind.node, kind.op, "CPU")
+        Path(jvm.scratch, f"{kind.node}.graph").write_bytes(on_cpu)
+    run = compute(jvm, "CPU", *nodes)
+    for kind in KINDS:
+        assert trace.TracedOp(kind.op, False, 12) in trace.read(jvm.scratch, kind.node), run.log
+    assert check_kernels(run, jvm.scratch).check.status == "unknown"
+
+
+def test_no_kind_of_kernel_falls_back_to_the_cpu(jvm):
+    run = compute(jvm, "CPU", *write_kernel_graphs(jvm.scratch))
+    assert (run.outcome.code, run.said("ran")) == (0, "")
+    assert check_kernels(run, jvm.scratch).check.status == "fail"
 
 
 def test_a_jar_of_natives_is_unpacked_and_run(copy, runtime, jdk, tmp_path, monkeypatch):

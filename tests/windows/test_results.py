@@ -39,7 +39,7 @@ def result(installed, api):
 def test_verify_computes_and_opens_cuda(result, jdk):
     code, checks = verify(result, jdk)
     not_ok = {name: check["status"] for name, check in checks.items() if check["status"] != "ok"}
-    assert (code, not_ok) == (0, {"gpu-run": "unknown"}), checks
+    assert (code, not_ok) == (0, {"gpu-run": "unknown", "gpu-kernels": "unknown"}), checks
     assert checks.keys() >= {"load", "cpu-run", "dependencies", "cuda-libraries"}
 
 

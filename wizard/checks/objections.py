@@ -144,6 +144,8 @@ def _of_wishes(setup: Setup, best: Supplies) -> Iterator[Objection]:
             f"The {name} that you named does not fit {release.title}, which needs every library "
             f"of {name} {dotted(needed)} or a later {needed[0]}.x."
         )
+        if key == "cuda":
+            text += " It also needs that CUDA's compiler."
         yield Objection(text, key)
     built = {(each.version, each.suffix) for each in release.capabilities}
     if lacking := [each for each in _chosen_capabilities(setup) if each not in built]:
@@ -166,10 +168,10 @@ def _of_cards(setup: Setup, best: Supplies) -> Iterator[Objection]:
     if len(unserved) < len(cards) and not setup.choices.card:
         return
     for card in unserved:
-        too_new = release.fit(card.capability) == "too-new"
-        age = "newer than its CUDA" if too_new else "too old"
+        fit = release.fit(card.capability)
+        age = "too old" if fit == "too-old" else "newer than its CUDA"
         text = f"{release.title} has no GPU code for {card_name(setup, card)}, which is {age}."
-        yield Objection(text, is_about_card=True, is_doubt=too_new)
+        yield Objection(text, is_about_card=True, is_doubt=fit == "too-new")
 
 
 def flags_of(objections: list[Objection]) -> tuple[str, ...]:

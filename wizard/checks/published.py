@@ -13,7 +13,7 @@ from wizard.model.machine import Cudnn, Toolkit
 from wizard.model.packages import Package
 from wizard.model.prebuilt import PrebuiltRoute
 from wizard.model.setup import Setup
-from wizard.planning.supplies import OLDEST_COMPILER, is_new_enough, supplies
+from wizard.planning.supplies import OLDEST_COMPILER, cuda_for_ptx, is_new_enough, supplies
 
 _RELEASED_IDS = {"compiler_path": "compiler", "output_root": "output-root"}
 
@@ -57,7 +57,9 @@ def check_source(setup: Setup) -> Iterator[Check]:
 def check_cuda(setup: Setup) -> Iterator[Check]:
     chosen = supplies(setup)
     yield _library(setup, "cuda", chosen.toolkit, chosen.release.cuda_package)
-    yield from run_time.check_driver(setup, chosen.cuda_version)
+    yield from run_time.check_driver(
+        setup, chosen.cuda_version, cuda_for_ptx(setup, chosen.release)
+    )
 
 
 def check_cudnn(setup: Setup) -> Iterator[Check]:

@@ -5,10 +5,16 @@ from collections.abc import Callable, Iterator
 from wizard.base.versions import Version, dotted, parse_version
 from wizard.checks import installs
 from wizard.checks.objections import card_name
-from wizard.model import compat
 from wizard.model.check import Check, Status
 from wizard.model.instruction import NO_FIX, Instruction
-from wizard.model.prebuilt import SERVED, Fit, driver_is_too_old, oldest_driver
+from wizard.model.prebuilt import (
+    SERVED,
+    Fit,
+    driver_compiles_ptx,
+    driver_for_ptx,
+    driver_is_too_old,
+    oldest_driver,
+)
 from wizard.model.setup import Setup
 from wizard.planning.supplies import is_for_this_machine, known_cards
 
@@ -35,6 +41,10 @@ def check_cards(
                 "warn",
                 f"{title} and its CUDA are older than {name}, and are not known to work on it.",
             ),
+            "partial": (
+                "warn" if is_spare else "fail",
+                f"{title} cannot run Add, Mul and many other ops on {name}, with any driver.",
+            ),
             "too-old": ("warn" if is_spare else "fail", f"{title} cannot run on {name}."),
         }
         found = fit(card.capability)
@@ -44,18 +54,29 @@ def check_cards(
         )
 
 
-def check_driver(setup: Setup, cuda: Version) -> Iterator[Check]:
+def check_driver(setup: Setup, cuda: Version, for_ptx: Version | None = None) -> Iterator[Check]:
+    """Yield the verdict on this machine's driver.
+
+    `for_ptx` is the CUDA whose PTX the driver must compile: empty for none, None if not known.
+    """
     report = setup.machine.gpu
     if not (setup.choices.gpu and report.gpus and cuda and is_for_this_machine(setup)):
         return
     driver, system = report.gpus[0].driver, setup.system
-    shipped = compat.cuda_release(cuda).get("driver", {}).get(system, "")
+    shipped = driver_for_ptx(cuda, system)
     if driver_is_too_old(report, cuda, system):
         needed = oldest_driver(cuda, system) or "a newer one"
         summary = f"Driver {driver} is too old for CUDA {dotted(cuda)}, which needs {needed}."
         fix = installs.driver(setup)
         yield Check("cuda-driver", "cuda", "fail", summary, fix, needs_install=True)
-    elif parse_version(driver) < parse_version(shipped):
+    elif for_ptx and not driver_compiles_ptx(report, for_ptx, system):
+        summary = (
+            f"Driver {driver} is too old to compile this TensorFlow's GPU code for this card, "
+            f"which needs {driver_for_ptx(for_ptx, system) or 'a newer one'}."
+        )
+        fix = installs.driver(setup)
+        yield Check("cuda-driver", "cuda", "fail", summary, fix, needs_install=True)
+    elif for_ptx is None and parse_version(driver) < parse_version(shipped):
         summary = (
             f"Driver {driver} runs CUDA {dotted(cuda)}, but the few ops that it has to compile "
             f"itself may need {shipped}."

@@ -11,7 +11,7 @@ from wizard.model.capabilities import parse_capabilities
 from wizard.model.check import Check, Status
 from wizard.model.instruction import Instruction
 from wizard.model.machine import Cudnn, Runtime, Toolkit
-from wizard.model.prebuilt import card_fit
+from wizard.model.prebuilt import Kernels
 from wizard.model.setup import Setup
 from wizard.planning.own_runtime import runtime_cuda
 from wizard.planning.supplies import is_for_this_machine
@@ -151,7 +151,7 @@ def check_capabilities(setup: Setup) -> Iterator[Check]:
         yield verdict("unknown", "Could not read which cards the runtime has GPU code for.")
     if runtime and runtime.capabilities:
         cuda = runtime_cuda(setup, runtime).cuda_version
-        fit = partial(card_fit, parse_capabilities(runtime.capabilities), cuda)
+        fit = partial(Kernels.compiled_for(parse_capabilities(runtime.capabilities)).fit, cuda=cuda)
         fix = Instruction(
             "Let the wizard find a route for this card:", ("tf-jni-wizard setup --api legacy",)
         )

@@ -9,9 +9,9 @@ from wizard.verify import Verification
 from wizard.verify.dependencies import Dependency
 from wizard.verify.model.saved_model import SavedModel, Tensor
 
-# The furthest check that passed says how much was proved.
+# Short of the whole proof, the furthest check that passed says how much was proved.
 _PROOFS = {
-    "gpu-run": "It works on the GPU.",
+    "gpu-run": "It computes on the GPU, but not every kind of GPU kernel could be checked.",
     "cpu-run": "It works on the CPU. The GPU was not checked.",
     "load": "It loads. Nothing was computed with it.",
 }
@@ -75,6 +75,8 @@ def _conclusion(verification: Verification) -> str:
         return f"{count} {verification.conclusion}".strip()
     if verification.conclusion:
         return verification.conclusion
+    if verification.works_on_gpu:
+        return "It works on the GPU."
     proofs = (proof for check_id, proof in _PROOFS.items() if verification.passed(check_id))
     return next(proofs, "It was only read: nothing shows that it loads.")
 
@@ -85,6 +87,8 @@ def _model_conclusion(verification: Verification) -> str:
         return ""
     if verification.passed("model-gpu"):
         return "The model runs on the GPU."
+    if verification.status("model-gpu") == "warn":
+        return "The model's real work runs on the CPU."
     if verification.passed("model-cpu"):
         return "The model ran only on the CPU."
     return "The model has not run."

@@ -53,6 +53,11 @@ def cuda_release(version: Version) -> dict[str, Any]:
     return release
 
 
+def first_cuda_with_ptx(ptx: Version) -> Version:
+    """Return the CUDA release that brought this PTX version; empty if the table lacks it."""
+    return parse_version(table("cuda")["ptx"].get(dotted(ptx), ""))
+
+
 def architectures(toolkit: Toolkit) -> tuple[Version, ...]:
     """The capabilities that the toolkit compiles for; empty if that is not known."""
     if toolkit.architectures:

@@ -14,6 +14,7 @@ from wizard.model.packages import Package
 from wizard.model.prebuilt import (
     SERVED,
     Release,
+    driver_compiles_ptx,
     driver_is_too_old,
     knows_generation,
     releases,
@@ -104,8 +105,19 @@ def is_for_this_machine(setup: Setup) -> bool:
 
 
 def lacks_driver(setup: Setup, candidate: Supplies) -> bool:
-    is_judged = setup.choices.gpu and is_for_this_machine(setup)
-    return is_judged and driver_is_too_old(setup.machine.gpu, candidate.cuda_version, setup.system)
+    """Return whether this machine's driver is too old for its CUDA, or for its PTX."""
+    if not (setup.choices.gpu and is_for_this_machine(setup)):
+        return False
+    report, system = setup.machine.gpu, setup.system
+    return driver_is_too_old(report, candidate.cuda_version, system) or not driver_compiles_ptx(
+        report, cuda_for_ptx(setup, candidate.release), system
+    )
+
+
+def cuda_for_ptx(setup: Setup, release: Release) -> Version:
+    """Return the oldest CUDA whose driver compiles the PTX that the served cards need."""
+    served = (card for card in known_cards(setup) if release.fit(card) in SERVED)
+    return max(map(release.kernels.cuda_for_ptx, served), default=())
 
 
 def lacks_glibc(setup: Setup, release: Release) -> bool:
@@ -193,6 +205,8 @@ def _own_toolkit(setup: Setup, release: Release) -> Toolkit | None:
             and _is_as_asked(toolkit.version, setup.choices.cuda_version)
             and all(knows_generation(toolkit.version, card) for card in known_cards(setup))
             and needed <= _library_stems(toolkit.files)
+            # Without CUDA's compiler, which brings it, no kernel can be compiled at first use.
+            and any(file.startswith("nvvm/libdevice/") for file in toolkit.files)
         )
 
     named = setup.machine.named.toolkit

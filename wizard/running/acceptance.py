@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from wizard.base.text import listed
-from wizard.model.capabilities import Capability, compiles_on, runs_on, spell
+from wizard.model.capabilities import Capability, spell
 from wizard.model.check import Check
 from wizard.model.instruction import NO_FIX, Instruction
+from wizard.model.prebuilt import SERVED, Kernels
 from wizard.model.setup import Setup
 from wizard.verify import Verification
+from wizard.verify.kernel_checks import kernels_unchecked
 
 _OVERRIDDEN = Instruction(
     "Remove any extra Bazel flag or rc file line that sets the capabilities, and build again."
@@ -28,21 +30,22 @@ def judged(setup: Setup, verified: Verification) -> tuple[Check, ...]:
     else:
         checks = map(_for_another_system, checks)
     if is_for_other_cards(setup):
-        checks = (_for_other_cards(setup) if each.id == "gpu-run" else each for each in checks)
+        checks = _with_gpu_unchecked(checks, _for_other_cards(setup))
     if leaves_gpu_unused(setup):
-        checks = (_CPU_ALONE if each.id == "gpu-run" else each for each in checks)
+        checks = _with_gpu_unchecked(checks, _CPU_ALONE)
     return (*checks, *_compare_gpu_code(setup, verified.capabilities))
+
+
+def _with_gpu_unchecked(checks: Iterable[Check], reason: Check) -> list[Check]:
+    unchecked = {each.id: each for each in (reason, kernels_unchecked())}
+    return [unchecked.get(each.id, each) for each in checks]
 
 
 def is_for_other_cards(setup: Setup) -> bool:
     """A library meant for another machine's card is not at fault if this one cannot run it."""
     cards = [gpu.capability for gpu in setup.machine.gpu.gpus if gpu.capability]
-    served = (
-        runs_on(each, card) or compiles_on(each, card)
-        for each in _gpu_code(setup)
-        for card in cards
-    )
-    return bool(cards and _gpu_code(setup)) and not any(served)
+    kernels = setup.release.kernels if setup.release else Kernels.compiled_for(setup.capabilities)
+    return bool(cards and kernels.code) and all(kernels.fit(card) not in SERVED for card in cards)
 
 
 def _gpu_code(setup: Setup) -> tuple[Capability, ...]:

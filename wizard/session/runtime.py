@@ -18,15 +18,15 @@ def inspect_named_runtime(host: Host, path: str) -> Runtime:
 def _with_gpu_code(runtime: Runtime) -> Runtime:
     # Imported late, as the readers of libraries are slow to load.
     from wizard.verify.capability_checks import capability_names
-    from wizard.verify.fatbin import read_gpu_code
+    from wizard.verify.fatbin import read_kernels
     from wizard.verify.known_libraries import find_release
     from wizard.verify.reader import read_binary
 
     try:
-        code = {each for file in runtime.libraries for each in read_gpu_code(read_binary(file))}
+        kernels = read_kernels(map(read_binary, runtime.libraries))
     except InputError:
         return runtime
-    release = find_release(ptx=max((each.ptx_version for each in code), default=()))
+    code, release = kernels.hand_written, find_release(ptx=kernels.ptx_version)
     return replace(
         runtime,
         has_gpu_code=bool(code),

@@ -33,7 +33,10 @@ class Binary:
     rpath: tuple[str, ...] = ()
     runpath: tuple[str, ...] = ()
     jni_exports: frozenset[str] = frozenset()
+    # The section in which CUDA's compilers put their GPU code.
     fatbins: Region | None = None
+    # Every other section of data that is loaded, since any of them may hold GPU code too.
+    data: tuple[Region, ...] = ()
 
 
 def require_length(needed: int, actual: int) -> None:

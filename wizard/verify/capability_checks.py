@@ -1,15 +1,18 @@
-"""Compares the GPU code in a library with the cards in this machine."""
+"""Compares the GPU code in a library with the cards and the driver of this machine."""
 
 from collections.abc import Iterator, Set
 from dataclasses import replace
+from functools import partial
 
 from wizard.base.text import listed
 from wizard.base.versions import Version, dotted
-from wizard.model.capabilities import Capability, compiles_on, runs_on
 from wizard.model.check import Check
 from wizard.model.instruction import Instruction
 from wizard.model.machine import Gpu, GpuReport
-from wizard.verify.fatbin import GpuCode
+from wizard.model.prebuilt import GpuCode, Kernels, driver_compiles_ptx, driver_for_ptx
+
+DRIVERS_PAGE = "https://www.nvidia.com/drivers"
+_SETUP = ("tf-jni-wizard setup",)
 
 
 def capability_names(code: Set[GpuCode]) -> tuple[str, ...]:
@@ -17,13 +20,26 @@ def capability_names(code: Set[GpuCode]) -> tuple[str, ...]:
 
 
 def check_capabilities(
-    code: Set[GpuCode], gpu: GpuReport, *, built_for_gpu: bool | None, complete: bool
+    kernels: Kernels,
+    gpu: GpuReport,
+    system: str,
+    *,
+    cuda: Version,
+    built_for_gpu: bool | None,
+    complete: bool,
 ) -> Iterator[Check]:
-    """`complete` is false if one of TensorFlow's own libraries was not found."""
-    if code:
-        summary = f"It holds GPU code for {_generations(code)}."
+    """Yield a verdict on the GPU code, and one for each card.
+
+    `system` is this machine's, and `cuda` is the CUDA that the library runs on, if that is known.
+    `complete` is false if one of TensorFlow's own libraries was not found.
+    """
+    if kernels.code:
+        summary = f"It holds GPU code for {_generations(kernels.code)}."
         yield Check("capabilities", "capabilities", "ok", summary)
-        cards = [_check_card(n, card, code) for n, card in enumerate(dict.fromkeys(gpu.gpus))]
+        cards = [
+            _check_card(f"card-{number}", card, kernels, gpu, system, cuda)
+            for number, card in enumerate(dict.fromkeys(gpu.gpus))
+        ]
         # Beside a card that is served, one that is not may only be there for the display.
         served = any(check.status in ("ok", "warn") for check in cards)
         for check in cards:
@@ -40,7 +56,7 @@ def check_capabilities(
     else:
         summary = "It holds no GPU code, so it runs on the CPU only."
         fix = "To use the GPU, let the wizard make a folder that can."
-        setup = Instruction(fix, commands=("tf-jni-wizard setup",))
+        setup = Instruction(fix, commands=_SETUP)
         yield Check("capabilities", "capabilities", "warn", summary, setup)
 
 
@@ -49,35 +65,50 @@ def _generations(code: Set[GpuCode]) -> str:
     return f"cards of compute capability {numbers} ({', '.join(capability_names(code))})"
 
 
-def _check_card(number: int, card: Gpu, code: Set[GpuCode]) -> Check:
-    check_id = f"card-{number}"
+def _check_card(
+    check_id: str, card: Gpu, kernels: Kernels, gpu: GpuReport, system: str, cuda: Version
+) -> Check:
+    verdict = partial(Check, check_id, "capabilities")
     if not card.capability:
-        return Check(
-            check_id,
-            "capabilities",
-            "unknown",
-            f"The wizard cannot tell which GPU code the {card.name} needs.",
-        )
+        return verdict("unknown", f"The wizard cannot tell which GPU code the {card.name} needs.")
     named = f"The {card.name} (compute capability {dotted(card.capability)})"
-    usable = sorted(each for each in code if _serves(each, card.capability))
-    if any(not each.is_ptx for each in usable):
-        return Check(check_id, "capabilities", "ok", f"{named} has ready-made code in it.")
     rebuild = Instruction(
         f"Use a TensorFlow that was built for {dotted(card.capability)}. The wizard can find or "
         "build one.",
-        commands=("tf-jni-wizard setup",),
+        commands=_SETUP,
     )
-    if usable:
+    fit = kernels.fit(card.capability, cuda)
+    if fit == "too-old":
+        return verdict("fail", f"{named} can run none of its GPU code.", rebuild)
+    if fit == "partial":
         summary = (
-            f"{named} has no ready-made code in it, so the driver must compile some. "
-            "The first start can take half an hour."
+            f"{named} cannot run Add, Mul, Cast and many other ops, with any driver. Their "
+            f"generated kernels are only for {listed(capability_names(kernels.generated))}."
         )
-        return Check(check_id, "capabilities", "warn", summary, rebuild)
-    summary = f"{named} can run none of its GPU code."
-    return Check(check_id, "capabilities", "fail", summary, rebuild)
+        return verdict("fail", summary, rebuild)
+    needed = kernels.cuda_for_ptx(card.capability)
+    if not driver_compiles_ptx(gpu, needed, system):
+        summary = (
+            f"{named} needs the driver to compile some of its GPU code, and this driver is too "
+            f"old for that: it must support CUDA {dotted(needed)}."
+        )
+        return verdict("fail", summary, newer_driver(driver_for_ptx(needed, system)))
+    if fit == "runs":
+        return verdict("ok", f"{named} has ready-made code in it.")
+    summary = (
+        f"{named} has no ready-made code in it, so the driver must compile some. "
+        "The first start can take half an hour."
+    )
+    if fit == "too-new":
+        summary += f" Its CUDA {dotted(cuda)} is older than the card, and not known to work on it."
+    return verdict("warn", summary, rebuild)
 
 
-def _serves(code: GpuCode, card: Version) -> bool:
-    # Family code, in either form, reaches as far as plain machine code does.
-    built = Capability(code.capability, code.is_ptx, code.suffix.removesuffix("f"))
-    return runs_on(built, card) or (not code.suffix and compiles_on(built, card))
+def newer_driver(oldest: str = "") -> Instruction:
+    """Return the fix for a driver that cannot compile a library's PTX."""
+    return Instruction(
+        f"Update the NVIDIA driver{f' to {oldest} or later' if oldest else ''}, and restart. If "
+        "you cannot, let the wizard look for a TensorFlow that runs with this one:",
+        commands=_SETUP,
+        links=(DRIVERS_PAGE,),
+    )

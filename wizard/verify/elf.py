@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
+from elftools.elf.constants import SH_FLAGS
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import StringTableSection
@@ -14,6 +15,9 @@ from wizard.verify.binary import Binary, DamagedError, Region, require_length
 _ARCHITECTURES = {"EM_X86_64": "x86_64", "EM_386": "x86"}
 # Only the name's offset and the section's index, by the size of an address.
 _SYMBOL_LAYOUTS = {32: "I10xH", 64: "I2xH16x"}
+_FATBINS = ".nv_fatbin"
+# The input of CUDA's linker, which no driver is given. Its output is in the section above.
+_UNLINKED_FATBINS = "__nv_relfatbin"
 _JNI_PREFIXES = (b"Java_", b"JNI_OnLoad")
 # pyelftools trusts the offsets that it reads, so damage surfaces as any of these.
 _PARSE_ERRORS = (
@@ -70,7 +74,8 @@ def _read(path: str, file: BinaryIO, length: int, exports: bool) -> Binary:
         rpath=tuple(filter(None, ":".join(strings("DT_RPATH")).split(":"))),
         runpath=tuple(filter(None, ":".join(strings("DT_RUNPATH")).split(":"))),
         jni_exports=_jni_exports(elf, file, regions) if exports else frozenset(),
-        fatbins=regions.get(".nv_fatbin"),
+        fatbins=regions.get(_FATBINS),
+        data=_data_regions(elf),
     )
 
 
@@ -80,6 +85,16 @@ def _regions(elf: ELFFile) -> dict[str, Region]:
         for section in elf.iter_sections()
         if section["sh_type"] != "SHT_NOBITS"
     }
+
+
+def _data_regions(elf: ELFFile) -> tuple[Region, ...]:
+    return tuple(
+        Region(section["sh_offset"], section["sh_size"])
+        for section in elf.iter_sections("SHT_PROGBITS")
+        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC
+        and not section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
+        and section.name not in (_FATBINS, _UNLINKED_FATBINS)
+    )
 
 
 def _jni_exports(elf: ELFFile, file: BinaryIO, regions: dict[str, Region]) -> frozenset[str]:

@@ -1,7 +1,8 @@
-"""The graph that proves a library, and the answers that it must give.
+"""The graphs that prove a library, and the answers that it must give.
 
-It is encoded here, as protocol buffers, because that is the one form that every release of both
-Java APIs accepts. The field numbers are those of TensorFlow's graph.proto and config.proto.
+They are encoded here, as protocol buffers, because that is the one form that every release of both
+Java APIs accepts. The field numbers are those of TensorFlow's graph.proto, function.proto and
+config.proto.
 """
 
 import math
@@ -11,14 +12,16 @@ from collections.abc import Sequence
 from wizard.verify.wire import field
 
 PRODUCT, CONVOLUTION = "product", "convolution"
+# The op that has XLA compile a function, and fails if XLA cannot.
+XLA_LAUNCH = "XlaLaunch"
 
 _ROWS, _INNER, _COLUMNS = 3, 4, 5
 _SIDE, _WINDOW, _CHANNELS, _FILTERS = 5, 3, 2, 3
 # A GPU may convolve by Fourier transform, which rounds; a wrong sum is off by 1 or more.
 _TOLERANCE = 0.05
 _FLOAT = 1
+_OF_FLOATS = field(6, _FLOAT)
 _OFF = 2
-_SOFTWARE_TRACE = 1
 _NO_OPTIMIZATION = -1
 
 
@@ -65,25 +68,58 @@ def is_right(node: str, printed: str) -> bool:
 def graph_def(device: str) -> bytes:
     """Both computations, pinned to "CPU" or "GPU"."""
     pinned = f"/device:{device}:0"
-    of_floats = field(6, _FLOAT)
     return b"".join(
         [
             _constant("left", (_ROWS, _INNER), _LEFT),
             _constant("right", (_INNER, _COLUMNS), _RIGHT),
             _constant("image", (1, _SIDE, _SIDE, _CHANNELS), _IMAGE),
             _constant("kernel", (_WINDOW, _WINDOW, _CHANNELS, _FILTERS), _KERNEL),
-            _node(PRODUCT, "MatMul", ("left", "right"), pinned, T=of_floats),
+            _node(PRODUCT, "MatMul", ("left", "right"), pinned, T=_OF_FLOATS),
             _node(
                 CONVOLUTION,
                 "Conv2D",
                 ("image", "kernel"),
                 pinned,
-                T=of_floats,
+                T=_OF_FLOATS,
                 strides=field(1, field(3, 1) * 4),
                 padding=field(2, "VALID"),
             ),
         ]
     )
+
+
+def op_graph_def(name: str, op: str, device: str) -> bytes:
+    """Return a graph whose node `name` runs this op on a matrix, pinned to the device."""
+    pinned = f"/device:{device}:0"
+    matrix = _constant("matrix", (_ROWS, _INNER), _LEFT)
+    if op != XLA_LAUNCH:
+        row = _constant("row", (_INNER,), range(1, _INNER + 1))
+        return matrix + row + _node(name, op, ("matrix", "row"), pinned, T=_OF_FLOATS)
+    # XLA takes a sine from libdevice, so this needs all of CUDA's tools.
+    sine = _function("sine", "Sin", "y", T=_OF_FLOATS)
+    one_float = field(1, _OF_FLOATS)
+    # XlaLaunch has no shape function, so it can be imported only in a call that infers no shapes.
+    launch = _function(
+        "launch",
+        XLA_LAUNCH,
+        "results",
+        Tconstants=field(1, b""),
+        Targs=one_float,
+        Nresources=field(3, 0),
+        Tresults=one_float,
+        function=field(10, field(1, "sine")),
+    )
+    call = _node(name, "launch", ("matrix",), pinned, _disable_call_shape_inference=field(5, True))
+    return matrix + call + field(2, sine + launch)
+
+
+def _function(name: str, op: str, output: str, **attributes: bytes) -> bytes:
+    """Return, as a field of a library, a function that applies one op to a tensor of floats."""
+    argument, result = (field(1, each) + field(3, _FLOAT) for each in ("argument", "result"))
+    signature = field(1, name) + field(2, argument) + field(3, result)
+    body = _node_def("body", op, ("argument",), "", **attributes)
+    returned = field(1, "result") + field(2, f"body:{output}:0")
+    return field(1, field(1, signature) + field(3, body) + field(4, returned))
 
 
 def session_config() -> bytes:
@@ -102,11 +138,6 @@ def model_config() -> bytes:
     return allow_growth + soft_placement
 
 
-def tracing_options() -> bytes:
-    """Has TensorFlow record the device of each op, in the way that needs no CUDA profiler."""
-    return field(1, _SOFTWARE_TRACE)
-
-
 def zeros(name: str, dtype: int, shape: Sequence[int]) -> bytes:
     """A constant with no values given is zeros, or empty text."""
     return _constant_of(name, dtype, shape, b"")
@@ -123,6 +154,11 @@ def _constant_of(name: str, dtype: int, shape: Sequence[int], content: bytes) ->
 
 
 def _node(name: str, op: str, inputs: Sequence[str], device: str, **attributes: bytes) -> bytes:
+    """Return a node as a field of a graph."""
+    return field(1, _node_def(name, op, inputs, device, **attributes))
+
+
+def _node_def(name: str, op: str, inputs: Sequence[str], device: str, **attributes: bytes) -> bytes:
     fields = [
         field(1, name),
         field(2, op),
@@ -130,4 +166,4 @@ def _node(name: str, op: str, inputs: Sequence[str], device: str, **attributes: 
         field(4, device),
         *(field(5, field(1, key) + field(2, value)) for key, value in attributes.items()),
     ]
-    return field(1, b"".join(fields))
+    return b"".join(fields)

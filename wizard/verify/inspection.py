@@ -16,7 +16,7 @@ from wizard.verify.dependency_checks import (
     check_foreign_dependencies,
     check_unknown_release,
 )
-from wizard.verify.fatbin import read_gpu_code
+from wizard.verify.fatbin import read_kernels
 from wizard.verify.known_libraries import DRIVER_LIBRARIES, find_release, opens_curand
 from wizard.verify.search import Search
 from wizard.verify.subject import Subject
@@ -36,14 +36,15 @@ def inspect(
     system = subject.library.system
     search = Search(host, system, subject.library_folders, jdk, cuda_folders)
     resolver = Resolver(host, search, subject.library)
-    code = {each for library in resolver.own_libraries for each in read_gpu_code(library)}
-    ptx = max((each.ptx_version for each in code), default=())
+    kernels = read_kernels(resolver.own_libraries)
+    code, ptx = kernels.code, kernels.ptx_version
     is_tensorflow = subject.api in ("legacy", "javacpp") or "tensorflow" in subject.name.lower()
     manifest = subject.manifest
     # A published runtime has GPU code even where the user chose the CPU alone.
     opens_cuda = bool(code) and is_tensorflow and not (manifest and manifest.gpu is False)
     settings = manifest.settings if manifest else {}
-    release = find_release(cuda=parse_version(settings.get("cuda", "")), ptx=ptx)
+    cuda = parse_version(settings.get("cuda", ""))
+    release = find_release(cuda=cuda, ptx=ptx)
     if opens_cuda and release:
         cudnn = parse_version(settings.get("cudnn", ""))
         with_curand = opens_curand(parse_version(manifest.tensorflow if manifest else ""), ptx)
@@ -67,8 +68,10 @@ def inspect(
     if _is_complete(subject):
         checks = [replace(c, status="fail") if c.status == "warn" else c for c in checks]
     checks += check_capabilities(
-        code,
+        kernels,
         gpu,
+        host.system,
+        cuda=cuda if is_tensorflow else (),
         built_for_gpu=subject.manifest.gpu if subject.manifest else None,
         complete=all(each.path for each in dependencies if each.origin.id == "tensorflow"),
     )

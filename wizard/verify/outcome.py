@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from wizard.explain import explain_text
 from wizard.explain.finding import Context, Finding
-from wizard.model.check import Check
+from wizard.model.check import Check, Status
 from wizard.model.machine import GpuReport, System
 from wizard.verify.dependencies import Dependency
 from wizard.verify.model.running import ModelRun
 from wizard.verify.model.saved_model import SavedModel
+
+GPU_PROOFS = ("gpu-run", "gpu-kernels")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,15 @@ class Verification:
     conclusion: str = ""
 
     def passed(self, check_id: str) -> bool:
-        return any((check.id, check.status) == (check_id, "ok") for check in self.checks)
+        return self.status(check_id) == "ok"
+
+    def status(self, check_id: str) -> Status | None:
+        return next((check.status for check in self.checks if check.id == check_id), None)
+
+    @property
+    def works_on_gpu(self) -> bool:
+        """Whether all that a GPU's green claims was proved. Nothing else may say so."""
+        return all(map(self.passed, GPU_PROOFS))
 
     def as_json(self) -> dict[str, object]:
         document: dict[str, object] = {

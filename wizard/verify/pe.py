@@ -13,6 +13,8 @@ _ARCHITECTURES = {0x8664: "x86_64", 0x14C: "x86", 0xAA64: "aarch64"}
 # 32-bit Windows decorates a name as _name@8.
 _JNI_EXPORT = re.compile(rb"_?((?:Java_|JNI_OnLoad)\w*)(?:@\d+)?")
 _MAX_EXPORTS = 1 << 16
+# As on Linux, but a section's name has eight characters at most.
+_FATBINS, _UNLINKED_FATBINS = b".nv_fatb", b"__nv_rel"
 
 
 def read_pe(path: str, length: int, exports: bool) -> Binary:
@@ -84,6 +86,10 @@ def _read(path: str, pe: pefile.PE, length: int, exports: bool) -> Binary:
             _text(each.dll) for each in getattr(pe, "DIRECTORY_ENTRY_DELAY_IMPORT", ())
         ),
         jni_exports=frozenset(found[1].decode() for found in matches if found),
-        # A section's name has eight characters at most.
-        fatbins=dict(regions).get(b".nv_fatb"),
+        fatbins=dict(regions).get(_FATBINS),
+        data=tuple(
+            region
+            for section, (name, region) in zip(pe.sections, regions, strict=True)
+            if not section.IMAGE_SCN_MEM_EXECUTE and name not in (_FATBINS, _UNLINKED_FATBINS)
+        ),
     )

@@ -2,17 +2,24 @@
 
 from collections.abc import Iterator
 
+from wizard.base.files import write_atomically
 from wizard.base.versions import dotted, parse_version
 from wizard.model.check import Check, Status, StepId
 from wizard.model.instruction import NO_FIX, Instruction
 from wizard.model.machine import GpuReport
 from wizard.system.code_page import UNREADABLE, unreadable_letter
 from wizard.verify import graph
-from wizard.verify.jvm import Jvm, Run
+from wizard.verify.jvm import PROBE, Device, Jvm, Run
+from wizard.verify.kernel_checks import check_kernels, kernels_unchecked, write_kernel_graphs
 from wizard.verify.outcome import Verdict
 from wizard.verify.wording import why_it_stopped
 
-_STEPS: dict[str, StepId] = {"load": "toolchain", "cpu-run": "optimization", "gpu-run": "gpu"}
+_STEPS: dict[str, StepId] = {
+    "load": "toolchain",
+    "cpu-run": "optimization",
+    "gpu-run": "gpu",
+    "gpu-kernels": "gpu",
+}
 _NODE_NAMES = {graph.PRODUCT: "matrix product", graph.CONVOLUTION: "convolution"}
 _WHY_NO_GPU = {
     "no-card": "this machine has no NVIDIA card",
@@ -35,7 +42,7 @@ _API_JARS = {
 
 def not_loaded(reason: str, fix: Instruction = NO_FIX) -> list[Verdict]:
     check = Check("load", _STEPS["load"], "unknown", f"The library was not loaded: {reason}.", fix)
-    return [Verdict(check), _gpu_unchecked(_NOT_LOADED)]
+    return [Verdict(check), *_gpu_unchecked(_NOT_LOADED)]
 
 
 def check_in_jvm(jvm: Jvm, gpu: GpuReport, *, has_gpu_code: bool) -> Iterator[Verdict]:
@@ -59,35 +66,48 @@ def _sample(jvm: Jvm, gpu: GpuReport) -> Iterator[Verdict]:
     yield _load(jvm, run)
     result, detail = run.said("result"), run.said("detail")
     if not run.said("loaded"):
-        yield _gpu_unchecked(_NOT_LOADED)
+        yield from _gpu_unchecked(_NOT_LOADED)
     elif result == "gpu":
         yield _verdict("gpu-run", "ok", f"The sample gave the right values on {detail}.")
+        yield _verdict("gpu-kernels", "ok", "The sample has no other GPU kernel than that one.")
     elif result == "cpu":
         yield _verdict("cpu-run", "ok", "The sample gave the right values on the CPU.")
-        yield _gpu_unchecked(_NO_GPU_CODE)
+        yield from _gpu_unchecked(_NO_GPU_CODE)
     elif result == "no-gpu" and gpu.state != "found":
-        yield _gpu_unchecked(_WHY_NO_GPU.get(gpu.state, detail))
+        yield from _gpu_unchecked(_WHY_NO_GPU.get(gpu.state, detail))
     elif result == "no-gpu":
         fix = f"Update the NVIDIA driver, and restart. CUDA says: {detail}.{_hidden(jvm)}"
         yield _failure("gpu-run", "CUDA cannot use the GPU.", run, Instruction(fix))
+        yield Verdict(kernels_unchecked())
     else:
         yield _failure("gpu-run", "The sample failed on the GPU.", run, why_it_stopped(run))
+        yield Verdict(kernels_unchecked())
 
 
 def _tensorflow(jvm: Jvm, gpu: GpuReport, has_gpu_code: bool) -> Iterator[Verdict]:
-    run = jvm.compute("CPU")
+    run = compute(jvm, "CPU")
     yield _load(jvm, run)
     if not run.said("loaded"):
-        yield _gpu_unchecked(_NOT_LOADED)
+        yield from _gpu_unchecked(_NOT_LOADED)
         return
     yield from _version(jvm, run)
     yield _computed("CPU", run)
     if not has_gpu_code:
-        yield _gpu_unchecked(_NO_GPU_CODE)
+        yield from _gpu_unchecked(_NO_GPU_CODE)
     elif gpu.state != "found":
-        yield _gpu_unchecked(_WHY_NO_GPU.get(gpu.state, "none was found"))
+        yield from _gpu_unchecked(_WHY_NO_GPU.get(gpu.state, "none was found"))
     else:
-        yield _computed("GPU", jvm.compute("GPU"), _hidden(jvm))
+        run = compute(jvm, "GPU", *write_kernel_graphs(jvm.scratch))
+        yield (computed := _computed("GPU", run, _hidden(jvm)))
+        works = computed.check.status == "ok"
+        yield check_kernels(run, jvm.scratch) if works else Verdict(kernels_unchecked())
+
+
+def compute(jvm: Jvm, device: Device, *more_nodes: str) -> Run:
+    """Start a JVM that works out the product and the convolution, then tries `more_nodes`."""
+    write_atomically(f"{jvm.scratch}/{device}.graph", graph.graph_def(device))
+    write_atomically(f"{jvm.scratch}/{device}.config", graph.session_config())
+    return jvm.run_on(device, PROBE, *graph.EXPECTED, *more_nodes)
 
 
 def _without_jar(jvm: Jvm) -> Iterator[Verdict]:
@@ -102,7 +122,7 @@ def _without_jar(jvm: Jvm) -> Iterator[Verdict]:
     if run.said("loaded"):
         reason = "its jar is not beside it" if api else "it is not a library that the wizard knows"
         yield _verdict("cpu-run", "unknown", f"Nothing was computed: {reason}.", fix)
-    yield _gpu_unchecked("nothing was computed")
+    yield from _gpu_unchecked("nothing was computed")
 
 
 def _load(jvm: Jvm, run: Run) -> Verdict:
@@ -149,8 +169,11 @@ def _hidden(jvm: Jvm) -> str:
     )
 
 
-def _gpu_unchecked(reason: str) -> Verdict:
-    return _verdict("gpu-run", "unknown", f"The GPU was not checked: {reason}.")
+def _gpu_unchecked(reason: str) -> list[Verdict]:
+    return [
+        _verdict("gpu-run", "unknown", f"The GPU was not checked: {reason}."),
+        Verdict(kernels_unchecked()),
+    ]
 
 
 def _verdict(check_id: str, status: Status, summary: str, fix: str = "") -> Verdict:

@@ -60,6 +60,12 @@ def test_a_bare_machine_is_offered_the_shortest_route_first_and_fails_no_check(
     [
         ("RTX 4070", "560.35", "12.6", "1.1.0", "2.19.0"),
         ("H100", "560.35", "12.6", "1.1.0", "2.19.0"),
+        ("H100", "550.54.14", "12.4", "1.1.0", "2.14.1"),
+        ("H100", "545.23.06", "12.3", "1.1.0", "2.14.1"),
+        ("H100", "535.183.01", "12.2", "1.0.0", "2.14.1"),
+        ("H100", "520.61.05", "11.8", "0.5.0", "2.14.1"),
+        ("RTX 4070", "525.60.13", "12.0", "1.1.0", "2.19.0"),
+        ("A100", "450.80.02", "11.0", "0.5.0", None),
         ("GTX 970", "560.35", "12.6", "1.0.0", "2.14.1"),
         ("RTX 3060", "470.256.02", "11.4", "0.5.0", "2.14.1"),
         ("K80", "470.256.02", "11.4", "0.5.0", "2.14.1"),
@@ -70,8 +76,42 @@ def test_linux_gets_the_newest_release_that_suits_card_and_driver(
 ):
     host = bare("linux", card, driver, ceiling)
     assert f"tensorflow-java-{current}-linux" in package_ids(answer(host))
-    assert f"tensorflow-{legacy}-linux" in package_ids(answer(host, api="legacy"))
     assert not taken(host).failures
+    if legacy:
+        assert f"tensorflow-{legacy}-linux" in package_ids(answer(host, api="legacy"))
+        assert not taken(host, api="legacy").failures
+
+
+@pytest.mark.parametrize(
+    ("machine", "answers", "needed"),
+    [
+        (("H100", "535.183.01", "12.2"), {"runtime_version": "1.1.0"}, "545.23.06"),
+        (("A100", "450.80.02", "11.0"), {"api": "legacy", "runtime_version": "2.14.1"}, "455.23"),
+    ],
+)
+def test_a_driver_that_cannot_compile_the_ptx_must_be_updated(machine, answers, needed):
+    host = bare("linux", *machine)
+    assert [step.links for step in answer(host, **answers).manual] == [
+        ("https://www.nvidia.com/drivers",)
+    ]
+    (failure,) = taken(host, **answers).failures
+    assert (failure.id, f"needs {needed}" in failure.summary) == ("cuda-driver", True)
+
+
+@pytest.mark.parametrize(("route", "api"), [("official", "current"), ("quick", "legacy")])
+def test_a_release_whose_generated_kernels_cannot_run_is_refused(route, api):
+    host = bare("linux", "RTX 5070", "575.51", "12.9")
+    found = answer(host, route=route, api=api)
+    assert (found.offer, "RTX 5070" in found.reason) == (None, True)
+    assert "full route" in found.manual[0].text
+
+
+def test_a_toolkit_without_libdevice_is_not_used():
+    host = bare("linux")
+    machines.add_toolkit(host, "12.6")
+    assert "cuda-12.5-linux" not in package_ids(answer(host))
+    host.remove("/usr/local/cuda-12.6/nvvm/libdevice/libdevice.10.bc")
+    assert "cuda-12.5-linux" in package_ids(answer(host))
 
 
 def test_an_older_linux_gets_jars_that_its_c_library_can_load():
@@ -113,8 +153,9 @@ def test_an_rtx_50_on_linux_is_built_for_from_a_new_enough_source():
 
 def test_a_route_that_is_only_unproven_for_the_card_may_be_chosen_with_a_warning():
     host = bare("linux", "RTX 5070", "575.51", "12.9")
-    assert answer(host, route="official").offer
-    assert machines.check_of(taken(host, route="official"), "covers-0").status == "warn"
+    answers = {"route": "official", "runtime_version": "0.5.0"}
+    assert answer(host, **answers).offer
+    assert machines.check_of(taken(host, **answers), "covers-0").status == "warn"
 
 
 @pytest.mark.parametrize(("card", "route"), [("GTX 780", "full"), ("3.0", "full"), ("2.1", "none")])

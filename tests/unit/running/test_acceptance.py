@@ -24,6 +24,12 @@ def test_the_gpu_code_is_compared_with_what_was_asked_for(answers, found, status
     assert check.status == status
 
 
+def test_with_the_cpu_alone_no_gpu_check_passes():
+    setup = reviewed(linux_machine(), source="", route="official", gpu=False).setup
+    passed = tuple(Check(name, "gpu", "ok", "It ran.") for name in ("gpu-run", "gpu-kernels"))
+    assert [check.status for check in judged(setup, Verification(passed))] == ["unknown"] * 2
+
+
 def test_a_card_that_cannot_run_the_code_is_named_as_the_reason():
     setup = reviewed(linux_machine(), capabilities="9.0").setup
     (check,) = judged(setup, Verification((Check("gpu-run", "gpu", "unknown", "No driver."),)))

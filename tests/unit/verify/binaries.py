@@ -20,6 +20,22 @@ def fatbin(*names, ptx=(7, 2), payload=b"\xff" * 24):
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(images)) + images
 
 
+def ptx_text(target, version="8.3", kernel="Mul_GPU_DT_FLOAT_DT_FLOAT_kernel"):
+    header = f"//\n// Made\n//\n\n.version {version}\n.target {target}\n.address_size 64\n"
+    return f"{header}.visible .entry {kernel}()\n{{\nret;\n}}\n\0".encode()
+
+
+def lz4_literals(text):
+    """An LZ4 block that copies nothing, of 15 to 269 bytes."""
+    return bytes([0xF0, len(text) - 15]) + text
+
+
+def generated_kernel(machine_code, target, version):
+    """As TensorFlow makes one: its header's label for the PTX leaves out the target's suffix."""
+    label = target.replace("sm", "compute").removesuffix("a")
+    return fatbin(*machine_code.split(), label, payload=lz4_literals(ptx_text(target, version)))
+
+
 class Strings(bytearray):
     def add(self, text):
         start = len(self)
@@ -48,7 +64,7 @@ def elf(*, needs=(), exports=(), undefined=(), rpath="", runpath="", gpu=b"", ma
     sections.append((".shstrtab", 3, bytes(titles), 0))
     body, table = b"", bytes(64)
     for place, (_, kind, content, entry) in zip(places, sections, strict=True):
-        fields = (place, kind, 0, 0, 64 + len(body), len(content), 1, 0, 1, entry)
+        fields = (place, kind, 2, 0, 64 + len(body), len(content), 1, 0, 1, entry)
         table += struct.pack("<IIQQQQIIQQ", *fields)
         body += content
     count = len(sections) + 1

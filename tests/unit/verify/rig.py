@@ -1,12 +1,15 @@
 """A host with real files but another system's rules, whose programs answer from a script."""
 
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from wizard.model.machine import Gpu, GpuReport, Jdk
 from wizard.system.host import Host, Outcome
 from wizard.verify import Trial, verify
+from wizard.verify.wire import field
 
 NO_GPU = GpuReport("no-card")
 JDK = Jdk("/jdk", (17, 0, 2), "x86_64")
@@ -16,6 +19,32 @@ def needs_linux_paths():
     """Linux's search paths are split at colons, so they cannot hold a folder with a drive."""
     if sys.platform == "win32":
         pytest.skip("a search path of Linux's cannot hold a drive")
+
+
+def traced(op, allocator="", shape=()):
+    """One op of a trace, with one result."""
+    sizes = b"".join(field(2, field(1, size)) for size in shape)
+    result = field(3, field(2, sizes) + field(4, field(3, allocator)))
+    return field(2, field(7, result) + field(8, f"[GPU_0_bfc 0.1MB 0.1MB] node = {op}(x, y)"))
+
+
+def trace(**ops_by_device):
+    devices = (
+        field(1, field(1, f"/job:localhost/device:{device}:0") + b"".join(ops))
+        for device, ops in ops_by_device.items()
+    )
+    return field(1, b"".join(devices))
+
+
+def with_working_kernels(outcome, argv, folder):
+    """A JVM that gets through the convolution launches every kernel, unless its script says."""
+    nodes = [word for word in argv if word.startswith("try-")]
+    for node in nodes:
+        Path(folder, f"{node}.trace").write_bytes(trace(GPU=[traced(node.removeprefix("try-"))]))
+    if not nodes or "convolution=" not in outcome.output or "trying=" in outcome.output:
+        return outcome
+    said = "".join(f"trying={node}\nran=true\n" for node in nodes)
+    return replace(outcome, output=outcome.output + said)
 
 
 class ScriptedHost(Host):
@@ -29,7 +58,7 @@ class ScriptedHost(Host):
     def run(self, argv, *, timeout=0, env=None, cwd=None):
         if argv[0].endswith(("/java", "/java.exe")):
             self.jvms.append((argv, env))
-            return self.java(argv)
+            return with_working_kernels(self.java(argv), argv, cwd)
         return Outcome(0)
 
 

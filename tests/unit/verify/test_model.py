@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.unit.verify.binaries import LEGACY, elf, fatbin, legacy_jar, write
-from tests.unit.verify.rig import JDK, ScriptedHost, cards, check, needs_linux_paths
+from tests.unit.verify.rig import JDK, ScriptedHost, cards, check, needs_linux_paths, trace, traced
 from tests.unit.verify.test_running import RIGHT
 from wizard import cli
 from wizard.base.errors import InputError
+from wizard.console.verification import format_verification
 from wizard.system.host import Host, Outcome
 from wizard.verify import Trial
 from wizard.verify.entry import verify_named
@@ -57,22 +58,18 @@ def library(tmp_path):
 
 
 class ModelHost(ScriptedHost):
-    """Its TensorFlow works on both devices. On the GPU, the model's ops run where `trace` says."""
+    """Its TensorFlow works on both devices. On the GPU, the model's ops run where `ops` says."""
 
-    def __init__(self, trace, on_gpu="model=9\nfirst=800\nmedian=2\n"):
+    def __init__(self, ops, on_gpu="model=9\nfirst=800\nmedian=2\n"):
         super().__init__("linux")
-        self._trace, self._on_gpu = trace, on_gpu
+        self._ops, self._on_gpu = ops, on_gpu
 
     def run(self, argv, *, cwd=None, **_):
         if "ModelProbe" not in argv:
             return RIGHT
         if "-Dprobe.device=CPU" in argv:
             return Outcome(0, "version=2.10.1\nmodel=9\nfirst=60\nmedian=40\n")
-        devices = (
-            field(1, field(1, device) + b"".join(field(2, field(8, label)) for label in labels))
-            for device, labels in self._trace.items()
-        )
-        Path(cwd, "GPU.trace").write_bytes(field(1, b"".join(devices)))
+        Path(cwd, "GPU.trace").write_bytes(trace(**self._ops))
         return Outcome(0, f"version=2.10.1\n{self._on_gpu}")
 
 
@@ -134,27 +131,57 @@ def test_any_bytes_are_read_or_refused(content):
         assert sum(len(text) for text in Message(content).texts(1)) <= len(content)
 
 
+def ops(names, shape=(1, 8), allocator=""):
+    return [traced(name, allocator, shape) for name in names.split()]
+
+
+HANDING_ON = "NoOp _Arg _Retval VarHandleOp ReadVariableOp Const Identity IdentityN"
+SHAPE_SUMS = ops("StridedSlice Pack Prod Mul", (2,), "gpu_host_bfc")
+
+
 @pytest.mark.parametrize(
-    ("on_gpu", "status", "words"),
+    ("on_gpu", "on_cpu", "status", "words"),
     [
-        (
-            ["a = MatMul(x)", "b = _Recv()"],
-            "ok",
-            "The GPU ran 1 of its 2 ops, and one call takes 2.00",
-        ),
-        (["_SOURCE = NoOp()", "x = _Arg()", "i = Identity(x)"], "warn", "None of the model's ops"),
+        (ops("MatMul"), ops("Cast"), "ok", "The GPU ran 1 of its 2 ops. One call takes 2.00"),
+        (ops("_FusedConv2D"), ops("DecodeJpeg Cast", (99, 99)), "ok", "1 of its 3 ops"),
+        (ops("ResizeBilinear", (9, 9)) + SHAPE_SUMS, [], "ok", "1 of its 5 ops"),
+        ([], ops("_MklMatMul Relu"), "warn", "None of the model's ops"),
+        (ops("Reshape PartitionedCall"), ops("MatMul"), "warn", "None of the model's ops"),
+        (ops("AddV2 Mul", allocator="gpu_host_bfc"), [], "warn", "None of the model's ops"),
+        (ops("Relu Softmax BiasAdd"), ops("MatMul"), "warn", "heavy work of MatMul"),
+        (ops("MatMul MatMul"), ops("_MklNativeConv2D"), "warn", "heavy work of _MklNativeConv2D"),
+        (ops("Cast"), ops("StringLower StringLength"), "warn", "heavy work of StringLower"),
+        ([], [], "unknown", "nothing to compute"),
     ],
 )
-def test_the_gpu_passes_only_if_it_computed_something(library, model, on_gpu, status, words):
+def test_a_model_is_on_the_gpu_only_if_its_real_work_is(
+    library, model, on_gpu, on_cpu, status, words
+):
     needs_linux_paths()
-    trace = {"/job:a/device:CPU:0": ["c = Cast(x)"], "/job:a/device:GPU:0": on_gpu}
-    found = run(ModelHost(trace), library, model)
+    found = run(ModelHost({"CPU": on_cpu, "GPU": on_gpu + ops(HANDING_ON)}), library, model)
     assert check(found, "model-gpu").status == status
     assert words in check(found, "model-gpu").summary
+    assert format_verification(found).endswith("The model runs on the GPU.") == (status == "ok")
     assert found.as_json()["model"]["milliseconds"] == {
         "cpu": {"first": 60, "median": 40},
         "gpu": {"first": 800, "median": 2},
     }
+
+
+def test_a_call_is_work_if_xla_compiled_it(library, model):
+    needs_linux_paths()
+    attribute = field(1, "_XlaMustCompile") + field(2, field(5, True))
+    write(model / "saved_model.pb", MODEL + field(99, attribute))
+    found = run(ModelHost({"GPU": ops("PartitionedCall")}), library, model)
+    assert check(found, "model-gpu").status == "ok"
+
+
+def test_a_model_that_lacks_libdevice_is_told_how_to_get_it(library, model):
+    needs_linux_paths()
+    said = "model=9\nerror: libdevice not found at ./libdevice.10.bc\nerror=JIT compilation failed."
+    found = check(run(ModelHost({}, said), library, model), "model-gpu")
+    assert (found.status, found.fix.commands) == ("fail", ("tf-jni-wizard setup",))
+    assert "did not find CUDA's libdevice" in found.summary
 
 
 @pytest.mark.parametrize(

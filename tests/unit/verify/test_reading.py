@@ -5,16 +5,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.unit.verify.binaries import LEGACY, elf, fatbin, java_class, pe, write
+from tests.unit.verify.binaries import (
+    LEGACY,
+    elf,
+    fatbin,
+    generated_kernel,
+    java_class,
+    pe,
+    ptx_text,
+    write,
+)
 from wizard.base.errors import InputError
 from wizard.verify.binary import DamagedError, Region
 from wizard.verify.classfile import native_methods
-from wizard.verify.fatbin import gpu_code_in, read_gpu_code
+from wizard.verify.fatbin import gpu_code_among_data, gpu_code_in, read_kernels, unpack_lz4_start
 from wizard.verify.reader import read_binary
 
+GENERATED = generated_kernel("sm_80", "sm_90a", "8.3")
 WHOLE = {
-    "elf": elf(needs=["libm.so.6"], exports=LEGACY, gpu=fatbin("sm_86")),
-    "pe": pe(needs=["MSVCP140.dll"], exports=LEGACY, gpu=fatbin("sm_86")),
+    "elf": elf(needs=["libm.so.6"], exports=LEGACY, gpu=fatbin("sm_86"), text=GENERATED),
+    "pe": pe(needs=["MSVCP140.dll"], exports=LEGACY, gpu=fatbin("sm_86"), text=GENERATED),
 }
 image_names = st.builds(
     "{}_{}{}".format,
@@ -84,7 +94,9 @@ def test_a_file_cut_anywhere_is_refused(read, kind, data):
 def test_damage_gives_a_reading_or_a_sentence(read, kind, changes):
     try:
         binary = read(damaged(WHOLE[kind], changes))
-        assert all(code.name.startswith(("sm_", "compute_")) for code in read_gpu_code(binary))
+        assert all(
+            code.name.startswith(("sm_", "compute_")) for code in read_kernels([binary]).code
+        )
     except InputError as error:
         assert str(error).startswith("made.so is ")
 
@@ -105,6 +117,46 @@ def test_a_fatbin_that_overruns_its_section_is_damage():
     content = fatbin("sm_75", "sm_80")
     with pytest.raises(DamagedError, match="GPU code cannot be read"):
         list(gpu_code_in(BytesIO(content), Region(0, len(content) - 1)))
+
+
+def among_data(content):
+    return [code.name for code in gpu_code_among_data(BytesIO(content), Region(0, len(content)))]
+
+
+@pytest.mark.parametrize("kind", WHOLE)
+def test_each_kind_of_kernel_is_read_and_ptx_is_taken_at_its_own_word(read, kind):
+    kernels = read_kernels([read(WHOLE[kind])])
+    assert [code.name for code in kernels.hand_written] == ["sm_86"]
+    generated = [(code.name, code.ptx_version) for code in sorted(kernels.generated)]
+    assert generated == [("sm_80", ()), ("compute_90a", (8, 3))]
+
+
+@pytest.mark.parametrize("early", range(10))
+def test_a_generated_kernel_is_found_once_across_the_blocks_that_are_read(early):
+    assert among_data(bytes((1 << 20) - early) + GENERATED) == ["sm_80", "compute_90a"]
+
+
+@given(st.binary(max_size=60), st.integers(0, len(GENERATED) - 1))
+def test_other_data_and_a_fatbins_look_alike_are_passed_over(noise, cut):
+    assert among_data(GENERATED + noise + GENERATED[:cut])[:2] == ["sm_80", "compute_90a"]
+    assert among_data(noise + GENERATED[: min(cut, 90)]) == []
+
+
+def test_bare_ptx_counts_only_if_it_is_a_generated_kernel():
+    helper = ptx_text("sm_30", "4.2", "redzone_checker")
+    assert among_data(helper + ptx_text("sm_86", "7.1")) == ["compute_86"]
+
+
+def test_lz4_copies_may_overlap_and_be_long():
+    block = b"\x2fab\x02\x00\xff\x01" + b"\x10!"
+    assert unpack_lz4_start(block, 1000) == (b"ab" * 200)[: 2 + 15 + 255 + 1 + 4] + b"!"
+
+
+@given(st.binary(max_size=40), st.integers(0, 40), st.integers(1, 300))
+def test_any_start_of_an_lz4_block_gives_a_start_of_the_whole(block, cut, wanted):
+    whole = unpack_lz4_start(block, wanted)
+    assert len(whole) <= wanted
+    assert whole.startswith(unpack_lz4_start(block[:cut], wanted))
 
 
 def test_native_methods_get_the_names_of_the_jni_specification():

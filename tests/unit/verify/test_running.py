@@ -75,7 +75,8 @@ def test_anything_else_on_the_gpu_fails_and_keeps_the_cpu_result(library, outcom
     assert (found.status, statuses(result)["cpu-run"]) == ("fail", "ok")
     assert summary in found.summary
     assert fix in str(found.fix)
-    assert outcome.output.startswith(result.log)
+    assert outcome.output.startswith(result.log.partition("trying=")[0])
+    assert statuses(result)["gpu-kernels"] == "unknown"
 
 
 def test_a_hidden_card_is_pointed_out(library):
@@ -116,6 +117,7 @@ def test_the_sample_needs_no_compiler_and_passes_only_on_a_gpu(tmp_path, result,
     host = answering(None, Outcome(0, f"loaded=true\nresult={result}\ndetail=why\n"))
     found = statuses(run(tmp_path, host, gpu, replace(JDK, has_compiler=False)))
     assert (found["load"], found["gpu-run"]) == ("ok", status)
+    assert found["gpu-kernels"] == ("ok" if status == "ok" else "unknown")
 
 
 @pytest.mark.parametrize("node", EXPECTED)

@@ -4,7 +4,6 @@ import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * Loads a SavedModel, calls it and times it. Prints `key=value` lines, with times in milliseconds.
@@ -28,7 +27,7 @@ public final class ModelProbe {
     if (request("fetch").isEmpty()) {
       return;
     }
-    Call call = new Call(invoke(model, "session"));
+    Call call = new Call(Probe.invoke(model, "session"));
     Probe.report("first", call.timed());
     List<Double> times = new ArrayList<>();
     start = System.nanoTime();
@@ -36,7 +35,7 @@ public final class ModelProbe {
       times.add(call.timed());
     } while (times.size() < MOST_CALLS && millisecondsSince(start) < ENOUGH_MILLISECONDS);
     Collections.sort(times);
-    Files.write(Paths.get(System.getProperty("probe.device") + ".trace"), call.traced());
+    Probe.writeTrace(call.runner(), System.getProperty("probe.device"));
     Probe.report("median", times.get(times.size() / 2));
   }
 
@@ -47,12 +46,12 @@ public final class ModelProbe {
     Object loader;
     try {
       loader = bundle.getMethod("loader", String.class).invoke(null, folder);
-      giveMessage(loader, "withConfigProto", "model.config");
+      Probe.giveMessage(loader, "withConfigProto", "model.config");
     } catch (NoSuchMethodException beforeTensorFlow1_11) {
       return bundle.getMethod("load", String.class, String[].class).invoke(null, folder, tags);
     }
     loader.getClass().getMethod("withTags", String[].class).invoke(loader, tags);
-    return invoke(loader, "load");
+    return Probe.invoke(loader, "load");
   }
 
   private static final class Call {
@@ -82,22 +81,8 @@ public final class ModelProbe {
       return milliseconds;
     }
 
-    /** A RunMetadata message, which names the device of each op. */
-    byte[] traced() throws Exception {
-      Object runner = runner();
-      giveMessage(runner, "setOptions", "model.options");
-      Object result = invoke(runner, "runAndFetchMetadata");
-      Object metadata;
-      try {
-        metadata = ((Optional<?>) invoke(result, "getMetadata")).get();
-      } catch (NoSuchMethodException beforeTensorFlowJava0_5) {
-        metadata = result.getClass().getField("metadata").get(result);
-      }
-      return (byte[]) (metadata instanceof byte[] ? metadata : invoke(metadata, "toByteArray"));
-    }
-
-    private Object runner() throws Exception {
-      Object runner = invoke(session, "runner");
+    Object runner() throws Exception {
+      Object runner = Probe.invoke(session, "runner");
       Method feed = runner.getClass().getMethod("feed", String.class, Probe.type("Tensor"));
       for (int number = 0; number < feeds.size(); number++) {
         feed.invoke(runner, feeds.get(number), inputs.get(number));
@@ -107,20 +92,6 @@ public final class ModelProbe {
       }
       return runner;
     }
-  }
-
-  private static void giveMessage(Object target, String name, String file) throws Exception {
-    for (Method method : target.getClass().getMethods()) {
-      if (method.getName().equals(name)) {
-        method.invoke(target, Probe.message(method.getParameterTypes()[0], file));
-        return;
-      }
-    }
-    throw new NoSuchMethodException(name);
-  }
-
-  private static Object invoke(Object target, String name) throws Exception {
-    return target.getClass().getMethod(name).invoke(target);
   }
 
   /** The values of the request's lines that start with this key. */

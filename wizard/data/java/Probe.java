@@ -5,13 +5,15 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.util.Optional;
 
 /**
  * Loads a JNI library and runs a graph with it. Prints `key=value` lines.
  *
  * <p>The properties are probe.library (a file to load first), probe.api (legacy or javacpp; unset
  * to stop after loading) and probe.device (the stem of the graph and config files in the current
- * folder). The arguments name the nodes to fetch.
+ * folder). The arguments name the nodes to fetch. One that starts with "try-" has a graph and a
+ * config of its own under that stem. It is traced, and its failure does not stop the others.
  *
  * <p>It uses reflection because the two APIs, and the releases of the newer one, share their method
  * names but not their types.
@@ -31,17 +33,21 @@ public final class Probe {
     try {
       task.run();
     } catch (Throwable error) {
-      Throwable cause = error;
-      while (cause instanceof InvocationTargetException
-          || (cause instanceof ExceptionInInitializerError && cause.getCause() != null)) {
-        cause = cause.getCause();
-      }
-      report("error", String.valueOf(cause).replaceAll("\\s+", " "));
-      cause.printStackTrace();
+      reportError(error);
       Runtime.getRuntime().halt(1);
     }
     // TensorFlow's threads need not be waited for.
     Runtime.getRuntime().halt(0);
+  }
+
+  private static void reportError(Throwable error) {
+    Throwable cause = error;
+    while (cause instanceof InvocationTargetException
+        || (cause instanceof ExceptionInInitializerError && cause.getCause() != null)) {
+      cause = cause.getCause();
+    }
+    report("error", String.valueOf(cause).replaceAll("\\s+", " "));
+    cause.printStackTrace();
   }
 
   static void load() throws Exception {
@@ -68,6 +74,10 @@ public final class Probe {
     }
     Object session = openSession(System.getProperty("probe.device"));
     for (String node : nodes) {
+      if (node.startsWith("try-")) {
+        tryKernel(node);
+        continue;
+      }
       Object tensor = fetch(session, node);
       ByteBuffer bytes = api.equals("legacy") ? legacyBytes(tensor) : javacppBytes(tensor);
       StringBuilder values = new StringBuilder();
@@ -78,9 +88,37 @@ public final class Probe {
     }
   }
 
+  private static void tryKernel(String node) {
+    report("trying", node);
+    try {
+      writeTrace(runnerFor(openSession(node), node), node);
+      report("ran", true);
+    } catch (Exception error) {
+      reportError(error);
+    }
+  }
+
+  /** Runs, and writes a RunMetadata message, which names the device of each op, to STEM.trace. */
+  static void writeTrace(Object runner, String stem) throws Exception {
+    giveMessage(runner, "setOptions", "trace.options");
+    Object result = invoke(runner, "runAndFetchMetadata");
+    Object metadata;
+    try {
+      metadata = ((Optional<?>) invoke(result, "getMetadata")).get();
+    } catch (NoSuchMethodException beforeTensorFlowJava0_5) {
+      metadata = result.getClass().getField("metadata").get(result);
+    }
+    Object bytes = metadata instanceof byte[] ? metadata : invoke(metadata, "toByteArray");
+    Files.write(Paths.get(stem + ".trace"), (byte[]) bytes);
+  }
+
+  private static Object runnerFor(Object session, String node) throws Exception {
+    Object runner = invoke(session, "runner");
+    return runner.getClass().getMethod("fetch", String.class).invoke(runner, node);
+  }
+
   static Object fetch(Object session, String node) throws Exception {
-    Object runner = type("Session").getMethod("runner").invoke(session);
-    runner.getClass().getMethod("fetch", String.class).invoke(runner, node);
+    Object runner = runnerFor(session, node);
     Method run = runner.getClass().getMethod("run");
     return run.getReturnType().getMethod("get", int.class).invoke(run.invoke(runner), 0);
   }
@@ -105,6 +143,20 @@ public final class Probe {
   static Object message(Class<?> wanted, String file) throws Exception {
     byte[] bytes = Files.readAllBytes(Paths.get(file));
     return wanted.isArray() ? bytes : wanted.getMethod("parseFrom", byte[].class).invoke(null, bytes);
+  }
+
+  static void giveMessage(Object target, String name, String file) throws Exception {
+    for (Method method : target.getClass().getMethods()) {
+      if (method.getName().equals(name)) {
+        method.invoke(target, message(method.getParameterTypes()[0], file));
+        return;
+      }
+    }
+    throw new NoSuchMethodException(name);
+  }
+
+  static Object invoke(Object target, String name) throws Exception {
+    return target.getClass().getMethod(name).invoke(target);
   }
 
   private static ByteBuffer legacyBytes(Object tensor) throws Exception {

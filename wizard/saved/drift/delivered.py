@@ -77,14 +77,14 @@ def _is_native(name: str) -> bool:
 def gpu_code(delivered: Delivered) -> tuple[Capability, ...]:
     """Empty if none could be read, as when the libraries are packed in a jar."""
     # Imported late, as only a changed card or driver needs these slow imports.
-    from wizard.verify.fatbin import read_gpu_code
+    from wizard.verify.fatbin import read_kernels
     from wizard.verify.reader import read_binary
 
     names = delivered.manifest.files if delivered.manifest else ()
     ours = [name for name in names if _is_native(name) and not is_cuda_library(paths.name(name))]
     try:
         binaries = [read_binary(paths.join(delivered.folder, name)) for name in ours]
-        code = {each for binary in binaries for each in read_gpu_code(binary)}
+        code = read_kernels(binaries).hand_written
     except InputError:
         return ()
     # Family code reaches as far as plain machine code does.

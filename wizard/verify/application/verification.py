@@ -27,6 +27,7 @@ from wizard.verify.application.parts import read_parts
 from wizard.verify.application.supply import Supply
 from wizard.verify.application.target import BUILD_FILES, build_file_in, is_archive
 from wizard.verify.application.wording import check
+from wizard.verify.capability_checks import DRIVERS_PAGE
 from wizard.verify.jvm import scratch_folder
 from wizard.verify.outcome import Verification
 from wizard.verify.trial import Trial
@@ -140,7 +141,9 @@ def _for_an_application(
     cause = next((each for each in earlier if each.id in _ON_THE_CPU), None)
     is_published = inventory.winner is not None and inventory.winner.for_gpu is not None
     for each in of_library:
-        if each.id in cards and each.fix and is_published:
+        # Another release is no cure for an old driver.
+        is_about_driver = DRIVERS_PAGE in each.fix.links
+        if each.id in cards and each.fix and is_published and not is_about_driver:
             yield advise_on_card(inventory, each, cards[each.id].capability)
         elif each.id == "capabilities" and each.status == "warn" and cause:
             yield replace(each, fix=cause.fix)
@@ -161,10 +164,13 @@ def _without_repeated_fixes(checks: Sequence[Check]) -> Iterator[Check]:
 
 
 def _concluded(verification: Verification) -> Verification:
-    statuses = {each.id: each.status for each in verification.checks}
-    if statuses.get("gpu-run") == "ok":
+    if verification.works_on_gpu:
         conclusion = "It uses the GPU on this machine."
-    elif statuses.get("cpu-run") != "ok":
+    elif verification.status("gpu-kernels") == "fail":
+        conclusion = "It finds this machine's GPU, but some ops will stop with an error there."
+    elif verification.passed("gpu-run"):
+        conclusion = "It finds this machine's GPU, but not every kind of GPU kernel was checked."
+    elif not verification.passed("cpu-run"):
         conclusion = (
             "It will not use the GPU on this machine until what failed is fixed."
             if failures(verification.checks)
@@ -172,7 +178,7 @@ def _concluded(verification: Verification) -> Verification:
         )
     elif not verification.capabilities:
         conclusion = "It runs on the CPU only: the library that it loads holds no GPU code."
-    elif statuses.get("gpu-run") == "fail":
+    elif verification.status("gpu-run") == "fail":
         conclusion = "It runs on the CPU only: TensorFlow could not use this machine's GPU."
     else:
         conclusion = (

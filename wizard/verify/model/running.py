@@ -2,9 +2,7 @@
 
 import math
 import re
-from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wizard.base.files import write_atomically
@@ -12,11 +10,12 @@ from wizard.base.text import listed
 from wizard.base.versions import parse_version
 from wizard.model.check import Check, Status
 from wizard.model.instruction import NO_FIX, Instruction
-from wizard.verify import graph
+from wizard.verify import graph, trace
 from wizard.verify.jvm import MODEL_PROBE, Device, Jvm, Run
+from wizard.verify.kernel_errors import known_cause
 from wizard.verify.model.java_lines import java_lines
+from wizard.verify.model.placement import check_placement
 from wizard.verify.model.saved_model import DTYPES, SavedModel, Signature
-from wizard.verify.wire import Message, WireError
 from wizard.verify.wording import why_it_stopped
 
 MAX_INPUT_VALUES = 100_000_000
@@ -29,8 +28,6 @@ _COPY_AGAIN = "Copy the whole model again, with its variables folder."
 _MISSING_OP = re.compile(
     r"Op type not registered '([^']+)'|No OpKernel was registered to support Op '([^']+)'"
 )
-# These only hand values on, so they say nothing of where the model computes.
-_PLUMBING = re.compile(r"= (_\w+|Const|NoOp|Identity|VarHandleOp|VariableV2|ReadVariableOp)\(")
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ def run_model(jvm: Jvm, model: SavedModel, *, gpu_works: bool) -> ModelRun:
     checks.append(_on_cpu(model, run))
     if gpu_works and run.said("median"):
         runs["GPU"] = jvm.run_on("GPU", MODEL_PROBE)
-        checks.append(_on_gpu(model, runs["GPU"], run, _ops_by_device(jvm.scratch)))
+        checks.append(_on_gpu(model, runs["GPU"], run, jvm.scratch))
     else:
         reason = "TensorFlow has not run on one" if run.said("median") else "it did not run at all"
         checks.append(_check("gpu", "unknown", f"The model was not tried on a GPU, as {reason}."))
@@ -118,10 +115,10 @@ def _write_request(scratch: str, model: SavedModel, signature: Signature | None)
     files: dict[str, str | bytes] = {
         "model.request": "\n".join(lines),
         "model.config": graph.model_config(),
-        "model.options": graph.tracing_options(),
         "inputs.graph": b"".join(zeros),
         "inputs.config": graph.session_config(),
     }
+    trace.request(scratch)
     for name, content in files.items():
         write_atomically(Path(scratch, name), content)
 
@@ -139,36 +136,20 @@ def _on_cpu(model: SavedModel, run: Run) -> Check:
     return _failure("cpu", "The model did not run on the CPU.", model, run)
 
 
-def _on_gpu(model: SavedModel, run: Run, on_cpu: Run, ops: Counter[Device]) -> Check:
+def _on_gpu(model: SavedModel, run: Run, on_cpu: Run, scratch: str) -> Check:
     if not run.said("median"):
-        return _failure("gpu", "The model runs on the CPU, but failed on the GPU.", model, run)
-    if not ops:
-        summary = "The model ran with the GPU in reach, but TensorFlow did not say where."
-        return _check("gpu", "unknown", summary)
-    if not ops["GPU"]:
-        fix = (
-            "Ops on text, and some on integers, run only on the CPU. If yours are not such, export "
-            'the model again with no tf.device("/CPU:0") in it.'
-        )
-        return _check("gpu", "warn", "None of the model's ops ran on the GPU.", Instruction(fix))
-    summary = (
-        f"The GPU ran {ops['GPU']} of its {ops.total()} ops, and one call takes {_times(run)}."
-    )
+        summary = "The model runs on the CPU, but failed on the GPU."
+        if not run.outcome.timed_out and (known := known_cause(run.outcome.output)):
+            cause, fix = known
+            return _check("gpu", "fail", f"{summary} {cause}", fix)
+        return _failure("gpu", summary, model, run)
+    placed = check_placement(trace.read(scratch, "GPU"), uses_xla=model.uses_xla)
+    if placed.status != "ok":
+        return placed
+    summary = f"{placed.summary} One call takes {_times(run)}."
     if float(run.said("median")) > float(on_cpu.said("median")):
         summary += " That is slower than the CPU, as is usual for a small model or a small batch."
-    return _check("gpu", "ok", summary)
-
-
-def _ops_by_device(scratch: str) -> Counter[Device]:
-    """From the trace of one call. The field numbers are those of step_stats.proto."""
-    ops = Counter[Device]()
-    with suppress(OSError, WireError):
-        trace = Message(Path(scratch, "GPU.trace").read_bytes()).message(1)
-        for device in trace.messages(1):
-            labels = (node.text(8) for node in device.messages(2))
-            count = sum(1 for label in labels if label and not _PLUMBING.search(label))
-            ops["GPU" if "GPU:" in device.text(1).upper() else "CPU"] += count
-    return +ops
+    return replace(placed, summary=summary)
 
 
 def _failure(stage: str, summary: str, model: SavedModel, run: Run) -> Check:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wizard.base import paths
 from wizard.base.errors import InputError
-from wizard.verify.wire import Message, WireError
+from wizard.verify.wire import Message, WireError, field
 
 GRAPH_FILE = "saved_model.pb"
 # The most that a protocol buffer can hold.
@@ -33,6 +33,8 @@ DTYPES = {
     23: "uint64",
 }
 _DEFAULT_SIGNATURE = "serving_default"
+# The attribute that jit_compile=True gives a function.
+_JIT_COMPILE = field(1, "_XlaMustCompile") + field(2, field(5, True))
 _SERVE = "serve"
 # The made-up input has one item in its batch, and this many of whatever else is left open.
 _OPEN_SIZE = 64
@@ -84,6 +86,8 @@ class SavedModel:
     ops: frozenset[str]
     # The first is the one that is run.
     signatures: tuple[Signature, ...]
+    # Whether any of its functions was made with jit_compile=True.
+    uses_xla: bool
 
 
 def read_saved_model(folder: str) -> SavedModel:
@@ -95,7 +99,7 @@ def read_saved_model(folder: str) -> SavedModel:
                 raise InputError(f"{path} is over 2 GB, which TensorFlow cannot load.")
             # Mapped, since the weights of a frozen model are in this file.
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
-        return _model(folder, Message(memoryview(content)))
+        return _model(folder, Message(memoryview(content)), content.find(_JIT_COMPILE) >= 0)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except WireError as error:
@@ -105,7 +109,7 @@ def read_saved_model(folder: str) -> SavedModel:
         ) from error
 
 
-def _model(folder: str, saved: Message) -> SavedModel:
+def _model(folder: str, saved: Message, uses_xla: bool) -> SavedModel:
     graphs = saved.messages(2)
     if not graphs:
         raise WireError("it holds no graph")
@@ -123,6 +127,7 @@ def _model(folder: str, saved: Message) -> SavedModel:
         saved_by=facts.text(5),
         ops=frozenset(op.text(1) for op in facts.message(2).messages(1)),
         signatures=tuple(sorted(signatures, key=lambda s: (s.name != _DEFAULT_SIGNATURE, s.name))),
+        uses_xla=uses_xla,
     )
 
 
