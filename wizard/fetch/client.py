@@ -22,6 +22,7 @@ from requests.adapters import HTTPAdapter
 from wizard import __version__
 from wizard.base.errors import CancelledError
 from wizard.fetch.errors import BROKE_OFF, WEB_PAGE, PassingError, UnavailableError
+from wizard.fetch.mirrors.session import AccessSession, shown_proxy
 from wizard.fetch.place import Place
 from wizard.model.packages import ARCHIVE_SUFFIXES
 
@@ -105,7 +106,9 @@ class Client:
             raise UnavailableError(WEB_PAGE)
         links = (urldefrag(urljoin(address, link)).url for link in parser.links)
         found = {unquote(urlsplit(link).path.rpartition("/")[2]): link for link in links}
-        linked = {name: _beside(place, link) for name, link in found.items()}
+        linked = {
+            name: replace(place, address=link, is_listing=False) for name, link in found.items()
+        }
         # A page from the network has no say over files on this machine.
         return {name: each for name, each in linked.items() if not each.is_local}
 
@@ -163,14 +166,6 @@ def _stream_of(response: requests.Response, asked: int, chunks: Iterator[bytes])
     return Stream(begins, chunks, response.url, size, has_clear_end, is_html)
 
 
-def _beside(listing: Place, link: str) -> Place:
-    """The login in an index's address also holds for the files on the same server."""
-    index, file = urlsplit(listing.address), urlsplit(link)
-    if file.scheme == index.scheme and file.netloc == listing.shown:
-        link = file._replace(netloc=index.netloc).geturl()
-    return replace(listing, address=link, is_listing=False)
-
-
 def _local_path(place: Place) -> Path:
     if place.address.lower().startswith("file:"):
         return Path(url2pathname(urlsplit(place.address).path))
@@ -184,12 +179,13 @@ def _file_chunks(path: Path, start: int) -> Iterator[bytes]:
 
 
 def _is_checked(place: Place) -> bool:
-    names = {"*", place.shown, urlsplit(place.address).hostname}
+    server = place.server.lower()
+    names = {"*", server, re.sub(r":\d+$", "", server).strip("[]")}
     return names.isdisjoint(place.access.unchecked_hosts)
 
 
 def _session(place: Place) -> requests.Session:
-    session = requests.Session()
+    session = AccessSession(place.access)
     session.headers["User-Agent"] = f"tf-jni-wizard/{__version__}"
     session.headers["Accept-Encoding"] = "identity"
     if _is_checked(place):
@@ -208,13 +204,12 @@ def _get(session: requests.Session, place: Place, start: int) -> requests.Respon
             headers={"Range": f"bytes={start}-"} if start else {},
             stream=True,
             timeout=(_CONNECT_SECONDS, access.timeout),
-            proxies={"http": access.proxy, "https": access.proxy} if access.proxy else {},
             verify=(access.certificates or True) if _is_checked(place) else False,
             cert=access.client_certificate or None,
-            auth=access.login,
         )
     except _NETWORK_ERRORS as error:
-        raise _proxy_fault(place, error) or _explained(error) from error
+        # The library's error may quote a password, so no traceback must carry it along.
+        raise _proxy_fault(place, error) or _explained(error) from None
     if response.ok:
         return response
     response.close()
@@ -230,12 +225,8 @@ def _get(session: requests.Session, place: Place, start: int) -> requests.Respon
 
 def _proxy_of(place: Place) -> str:
     """The proxy that stands before the place, in words and without its login; empty if none."""
-    from_system = requests.utils.get_environ_proxies(place.address)
-    proxy = place.access.proxy or requests.utils.select_proxy(place.address, from_system)
-    if not proxy:
-        return ""
-    # Not urlsplit, which ends the login at a "/" or "#" in the password.
-    return "the proxy " + proxy.rpartition("@")[2].rpartition("://")[2].rstrip("/")
+    proxy = shown_proxy(place)
+    return proxy and f"the proxy {proxy}"
 
 
 def _proxy_fault(place: Place, error: Exception) -> UnavailableError | None:

@@ -45,6 +45,8 @@ class Download:
     report: Callable[[int, int], None] = lambda _here, _size: None
     # Told when a file that may be the user's is moved out of the way.
     say: Callable[[str], None] = lambda _: None
+    # Told of a setting that cannot be followed, before the place that it concerns is asked.
+    warn: Callable[[str], None] = lambda _: None
 
     @property
     def target(self) -> Path:
@@ -120,13 +122,17 @@ class Download:
         """Fill the partial file from the first place that has it, and give its SHA-256."""
         was_there = os.path.lexists(self.target)
         reasons = ["the copy in the downloads folder is damaged or another file"] * was_there
+        unhonoured = []
         for place in places:
+            if place.unhonoured:
+                self.warn(place.unhonoured)
+                unhonoured.append(place.unhonoured)
             try:
                 return self._with_retries(place)
             except UnavailableError as error:
-                if not place.is_local or isinstance(error, _WrongFileError):
+                if not place.is_cache or isinstance(error, _WrongFileError):
                     reasons.append(f"{error.culprit or place.shown} {error}")
-        raise WizardError(self._failure(reasons))
+        raise WizardError(self._failure(reasons, unhonoured))
 
     def _with_retries(self, place: Place) -> str:
         pauses, furthest, has_restarted = list(RETRY_SECONDS), self._partial_bytes(), False
@@ -221,10 +227,10 @@ class Download:
             raise PassingError("sent a short answer in place of the rest of the file")
         return itertools.chain([head], stream.chunks)
 
-    def _failure(self, reasons: list[str]) -> str:
+    def _failure(self, reasons: list[str], unhonoured: list[str]) -> str:
         pin = self.pin
         why = "; ".join(dict.fromkeys(reasons)) or "your settings name no place that has it"
-        message = f"Could not download {pin.file}: {why}."
+        message = " ".join((f"Could not download {pin.file}: {why}.", *dict.fromkeys(unhonoured)))
         if "/archive/" in pin.location and "SHA-256" in why:
             return (
                 f"{message} GitHub does not promise that a source archive keeps its bytes. Get "

@@ -47,7 +47,15 @@ class Fetcher:
     A file that needs consent is asked for only if the user's yes is on record.
     """
 
-    def __init__(self, host: Host, packages: Sequence[Package], cancelled: threading.Event) -> None:
+    def __init__(
+        self,
+        host: Host,
+        packages: Sequence[Package],
+        cancelled: threading.Event,
+        warn: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._warn, self._warning_lock = warn, threading.Lock()
+        self._warnings: set[str] = set()
         self.notes: list[str] = []
         self._host, self._cancelled, self._fetched = host, cancelled, find_fetched(host)
         self._packages = {package.id: package for package in packages}
@@ -149,8 +157,17 @@ class Fetcher:
 
     def _transfer(self, pin: Pin) -> Path:
         report = partial(self._note, pin)
-        download = Download(self._client, pin, self._store, report, self.notes.append)
+        download = Download(
+            self._client, pin, self._store, report, self.notes.append, self._warn_once
+        )
         return download.run(partial(self._places, pin))
+
+    def _warn_once(self, sentence: str) -> None:
+        # Under the lock, so that no other download goes ahead until it has been said.
+        with self._warning_lock:
+            if sentence not in self._warnings:
+                self._warnings.add(sentence)
+                self._warn(sentence)
 
     def _places(self, pin: Pin) -> list[Place]:
         # No request is made without a place, so nothing gets past this.

@@ -123,7 +123,7 @@ def _conda_files(host: Host, package: Package, specs: list[str]) -> list[Pin]:
         for name, version in _OLDEST[package.system].items()
     ]
     solving = rattler.solve(
-        [conda.channels(host)[0].address],
+        [conda.channels(host)[0].address_with_login],
         specs,
         gateway=rattler.Gateway(cache_dir=Path(downloads_folder(host), ".repodata")),
         platforms=[rattler.Subdir(SUBDIRS[package.system]), rattler.Subdir("noarch")],

@@ -36,7 +36,8 @@ class Fetching:
     """`run` blocks. Any other thread may call `progress` and `cancel`.
 
     `accepted` holds the ids of the licences that the user has just said yes to. They are recorded,
-    and not asked about again.
+    and not asked about again. `warn` is told at once, from any thread, of each setting of the
+    user's that cannot be followed.
     """
 
     def __init__(
@@ -45,7 +46,9 @@ class Fetching:
         packages: Sequence[Package],
         accepted: Collection[str] = (),
         cancelled: threading.Event | None = None,
+        warn: Callable[[str], None] = lambda _: None,
     ) -> None:
+        self._warn = warn
         self._host, self._packages, self._accepted = host, packages, accepted
         self._cancelled = cancelled or threading.Event()
         self._fetcher: Fetcher | None = None
@@ -56,7 +59,8 @@ class Fetching:
         return tuple(self._fetcher.notes) if self._fetcher else ()
 
     def run(self, say: Callable[[str], None] = lambda _: None) -> None:
-        """`say` is told the notes, also if it fails."""
+        """`say` is told any warning at once, and the notes at the end, also if it fails."""
+        self._warn = say
         try:
             with self.in_background():
                 self.wait()
@@ -90,7 +94,7 @@ class Fetching:
         from wizard.fetch.fetcher import Fetcher
 
         self.check_allowed()
-        with Fetcher(self._host, self._packages, self._cancelled) as fetcher:
+        with Fetcher(self._host, self._packages, self._cancelled, self._warn) as fetcher:
             self._fetcher = fetcher
             yield
 

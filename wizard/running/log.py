@@ -1,6 +1,7 @@
 """A build's log. All of it is on disk, and memory holds only where each block of lines begins."""
 
 import re
+import threading
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
@@ -24,7 +25,7 @@ def printable(text: str) -> str:
 
 
 class BuildLog:
-    """One thread writes, and any other may read."""
+    """One thread writes, and any other may read or warn."""
 
     def __init__(
         self,
@@ -36,6 +37,7 @@ class BuildLog:
         self.line_count = 0
         self._on_text = on_text
         self._secrets = secrets or Secrets()
+        self._appending = threading.Lock()
         self._unfinished = b""
         self._size = 0
         # The first line and the offset of each block.
@@ -49,7 +51,8 @@ class BuildLog:
             whole, newline, rest = whole + newline + rest, b"\n", b""
         self._unfinished = rest
         if newline:
-            self._append(whole + newline)
+            with self._appending:
+                self._append(whole + newline)
 
     def end_line(self) -> None:
         if self._unfinished:
@@ -59,6 +62,11 @@ class BuildLog:
         """A line of the wizard's own."""
         self.end_line()
         self.write(f"{text}\n".encode(errors="replace"))
+
+    def warn(self, text: str) -> None:
+        """Add a line between two of a running program's."""
+        with self._appending:
+            self._append(f"==> {text}\n".encode(errors="replace"))
 
     def _append(self, lines: bytes) -> None:
         # surrogateescape keeps the bytes of any other encoding as they came.

@@ -1,84 +1,78 @@
-"""Maven's settings.xml: the local repository, the mirror of Maven Central, its login, a proxy."""
+"""Turns Maven's settings into the places to ask for an artifact."""
 
-import fnmatch
 import re
-from urllib.parse import quote, urlsplit
-from xml.etree import ElementTree
+from dataclasses import replace
 
 from wizard.base import paths
-from wizard.base.errors import InputError
-from wizard.fetch.place import Access, Place
+from wizard.fetch.place import NO_PROXY, Access, Place, nowhere, quoted_login, typed_place
+from wizard.probes.maven_settings import MavenSettings, Repository
 from wizard.system.host import Host
 
-_CENTRAL = "https://repo.maven.apache.org/maven2"
-
-_Entry = dict[str, str]
+# The shapes that Maven 3 and Maven 4 write. A note may stand before or after the braces.
+_ENCRYPTED = re.compile(r"(?<![\\$])\{(\[[^\]]*\])?[A-Za-z0-9+/=]{24,}\}|^\{\[name=.*\}$")
+_UNSET_VARIABLE = re.compile(r"\$\{(env\.\w+)\}")
+_INSECURE = {
+    "maven.wagon.http.ssl.insecure": "true",
+    "aether.connector.https.securityMode": "insecure",
+    "aether.transport.https.securityMode": "insecure",
+}
+_JAVA_STORES = {
+    "javax.net.ssl.trustStore": (
+        "The wizard cannot read the Java trust store that Maven is given, and trusts the system's "
+        "certificates. To add your company's, name a PEM file in REQUESTS_CA_BUNDLE."
+    ),
+    "javax.net.ssl.keyStore": (
+        "The wizard cannot read the Java key store that Maven is given, so it shows Maven's "
+        "repositories no client certificate."
+    ),
+}
 
 
 def places(host: Host, location: str) -> list[Place]:
-    settings = [_read(host, file) for file in _files(host) if host.read_text(file).strip()]
+    """List the local repository, then each repository that Maven would ask."""
+    settings = MavenSettings(host)
+    local = Place(paths.join(settings.local_repository, location), is_cache=True)
+    if settings.is_offline:
+        return [local, nowhere("Maven is set to work offline, so no repository is asked.")]
+    return [local, *(_place(settings, each).below(location) for each in settings.repositories())]
 
-    def entries(path: str) -> list[_Entry]:
-        elements = (element for root in settings for element in root.iterfind(path))
-        return [_values(host, element) for element in elements]
 
-    local = next(filter(None, (top.get("localRepository") for top in entries("."))), "")
-    mirror = _mirror_of_central(entries("{*}mirrors/{*}mirror"))
-    address = mirror.get("url", _CENTRAL).rstrip("/")
+def _place(settings: MavenSettings, repository: Repository) -> Place:
+    name = f'the repository "{repository.id}" in Maven\'s settings'
+    if repository.is_blocked:
+        return nowhere(f'Maven\'s settings block a repository with the mirror "{repository.id}".')
+    server, proxy = settings.server(repository.id), settings.proxy_for(repository.url)
+    is_insecure = not _INSECURE.items().isdisjoint(settings.properties.items())
     access = Access(
-        proxy=_proxy(entries("{*}proxies/{*}proxy"), address),
-        login=_login(entries("{*}servers/{*}server"), mirror.get("id", "central")),
+        proxy=NO_PROXY if settings.has_proxies else "",
+        unchecked_hosts=("*",) if is_insecure else (),
+        headers=server.headers,
     )
-    repository = host.typed_path(local) or paths.join(host.home, ".m2/repository")
-    return [Place(paths.join(repository, location)), Place(f"{address}/{location}", access)]
+    notes = [note for store, note in _JAVA_STORES.items() if store in settings.properties]
+    # A password that is known to be wrong is never sent: a few tries may lock the account.
+    if note := _unusable_password(server.password, name):
+        notes.append(note)
+    elif server.username:
+        access = replace(access, login=(server.username, server.password))
+    if proxy:
+        note = _unusable_password(proxy.password, "the proxy in Maven's settings")
+        has_login = proxy.username and not note
+        login = f"{quoted_login(proxy.username, proxy.password)}@" if has_login else ""
+        access = replace(access, proxy=f"http://{login}{proxy.host}:{proxy.port}")
+        notes.append(note)
+    return typed_place(repository.url, access, name).noting(" ".join(filter(None, notes)))
 
 
-def _files(host: Host) -> list[str]:
-    """The user's own outranks the installation's."""
-    homes = filter(None, map(host.getenv, ("MAVEN_HOME", "M2_HOME")))
-    shared = (paths.join(host.typed_path(home), "conf/settings.xml") for home in homes)
-    return [paths.join(host.home, ".m2/settings.xml"), *shared]
-
-
-def _read(host: Host, file: str) -> ElementTree.Element:
-    try:
-        return ElementTree.fromstring(host.read_text(file).strip())
-    except ElementTree.ParseError as error:
-        raise InputError(f"Maven's settings in {file} cannot be read: {error}.") from error
-
-
-def _values(host: Host, element: ElementTree.Element) -> _Entry:
-    def expand(text: str) -> str:
-        text = text.strip().replace("${user.home}", host.home)
-        return re.sub(r"\$\{env\.(\w+)\}", lambda found: host.getenv(found[1]), text)
-
-    return {child.tag.rpartition("}")[2]: expand(child.text or "") for child in element}
-
-
-def _mirror_of_central(mirrors: list[_Entry]) -> _Entry:
-    """As in Maven, a mirror of Central alone outranks one that a pattern brings in."""
-    exact = [mirror for mirror in mirrors if mirror.get("mirrorOf") == "central"]
-    for mirror in (*exact, *mirrors):
-        names = {name.strip() for name in mirror.get("mirrorOf", "").split(",")}
-        if names & {"central", "*", "external:*"} and "!central" not in names:
-            return mirror
-    return {}
-
-
-def _login(servers: list[_Entry], name: str) -> tuple[str, str] | None:
-    for server in servers:
-        if server.get("id") == name and server.get("username"):
-            return server["username"], server.get("password", "")
-    return None
-
-
-def _proxy(proxies: list[_Entry], address: str) -> str:
-    server = urlsplit(address).hostname or ""
-    for proxy in proxies:
-        bypassed = re.split(r"\s*[|,]\s*", proxy.get("nonProxyHosts", ""))
-        if proxy.get("active") == "false" or any(fnmatch.fnmatch(server, p) for p in bypassed):
-            continue
-        user, password = (quote(proxy.get(name, ""), safe="") for name in ("username", "password"))
-        login = f"{user}:{password}@" if user else ""
-        return f"http://{login}{proxy.get('host', '')}:{proxy.get('port') or 8080}"
+def _unusable_password(password: str, owner: str) -> str:
+    """Say why a password cannot be sent, or return "" if it can."""
+    if _ENCRYPTED.search(password):
+        return (
+            f"The wizard cannot read the encrypted password of {owner}, so it asks without a "
+            "login. To log in, write the password as ${env.NAME} and set that variable."
+        )
+    if unset := _UNSET_VARIABLE.fullmatch(password):
+        return (
+            f"The password of {owner} comes from {unset[1]}, which is not set, so the wizard asks "
+            "without a login."
+        )
     return ""
