@@ -3,12 +3,14 @@
 from screens.plain.prompts import Item, choose, paragraph, type_text
 from wizard.console.output import STATUS_WORDS
 from wizard.flow.fields import Field, Pick
+from wizard.model.secrets import masked_answer
 
 
 def shown(field: Field, unread: str = "") -> str:
     """An answer that could not be read is shown as it was typed."""
     labels = {pick.value: pick.label for pick in field.picks if field.kind == "choice"}
-    return f"{field.label}: {unread or labels.get(field.current, field.current) or 'none'}"
+    text = unread or labels.get(field.current, field.current) or "none"
+    return f"{field.label}: {masked_answer(field.key, text)}"
 
 
 def ask(field: Field, typed: str) -> str | None:

@@ -4,8 +4,10 @@ The engine is imported late, so that the first screen need not wait for it.
 """
 
 import asyncio
+import traceback
 from typing import TYPE_CHECKING, Any
 
+from rich.text import Text
 from textual.app import App
 from textual.binding import Binding
 from textual.screen import Screen
@@ -91,6 +93,10 @@ class WizardApp(App[None]):
 
         self.main = MainScreen(session, first_flow(session, self._launch.steps, resume))
         await self.push_screen(self.main)
+
+    def _fatal_error(self) -> None:
+        """Show a plain traceback. Textual's own lists every local variable, secrets included."""
+        self.panic(Text("".join(traceback.format_exception(self._exception))))
 
     def action_glossary(self) -> None:
         from screens.tui.glossary import Glossary

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from tests.doubles.machines import linux_machine, reviewed
 from tests.real.conftest import installed
 from wizard.model.plan import Alias, Copy, Empty, ReplaceText, Run, UnpackJars, Write
+from wizard.model.secrets import HEADER_VARIABLE
 from wizard.planning.script import script_text
 from wizard.running.actions import perform
 from wizard.system.host import Host
@@ -25,9 +27,9 @@ ECHO = (
 )
 
 
-def run_script(shell, folder, **parts):
+def run_script(shell, folder, plan=None, **parts):
     plan = replace(
-        reviewed(linux_machine()).plan,
+        plan or reviewed(linux_machine()).plan,
         directory=str(folder),
         path_prefix=(),
         before=(),
@@ -99,3 +101,26 @@ def test_every_kind_of_step(tmp_path, program, shell):
     files = {str(f.relative_to(root)): f.read_text() for f in root.rglob("*") if f.is_file()}
     library = dict.fromkeys(("b/c/lib.so", "b/c/lib.so.2.10.1", "d/one.dll"), "x new.h é\n")
     assert files == {**library, "gen/org/P.java": "proto"}
+
+
+@pytest.mark.parametrize("shell", ["sh", "powershell"])
+def test_a_script_takes_its_secrets_from_variables(tmp_path, monkeypatch, shell):
+    password = """a\\b"c' $& #é"""
+    host = linux_machine()
+    host.environ[HEADER_VARIABLE] = f"x-team={password}"
+    answers = {
+        "remote_cache": f"https://bob:{password}@cache.invalid",
+        "output_root": str(tmp_path),
+    }
+    plan = reviewed(host, flags=(f"--action_env=A_TOKEN={password}",), **answers).plan
+    before = tuple(step for step in plan.before if getattr(step, "path", "") == plan.rc_path)
+    done = run_script(shell, tmp_path, plan, before=before)
+    assert (done.returncode, "Set TF_JNI_WIZARD_SECRET_1 to" in done.stderr) == (2, True)
+
+    monkeypatch.setenv("TF_JNI_WIZARD_SECRET_1", f"bob:{password}")
+    monkeypatch.setenv("TF_JNI_WIZARD_SECRET_2", password)
+    monkeypatch.setenv(HEADER_VARIABLE, f"x-team={password}")
+    done = run_script(shell, tmp_path, plan, before=before)
+    assert done.returncode == 0, done.stderr
+    rc_file = Path(plan.rc_path)
+    assert (rc_file.read_text(), rc_file.stat().st_mode & 0o077) == (plan.to_run.bazelrc, 0)

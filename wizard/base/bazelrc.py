@@ -41,7 +41,9 @@ def split_words(line: str) -> list[str]:
 
 def quote(text: str) -> str:
     if re.search(r"[\n\r\x00]", text):
-        raise InputError(f"{text!r} holds a line break, which an rc file cannot carry.")
+        # Only the name is quoted, since the value may be a secret.
+        name = re.split(r"[=\n\r\x00]", text)[0]
+        raise InputError(f"{name!r} holds a line break, which an rc file cannot carry.")
     return '"' + re.sub(r'[\\"]', r"\\\g<0>", text) + '"'
 
 

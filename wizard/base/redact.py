@@ -4,11 +4,17 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
-from ahocorasick_rs import BytesAhoCorasick
+from daachorse import DoubleArrayAhoCorasick
 
 REMOVED = "<removed>"
 
-_VALUE = r"""(?:"[^"\n]{0,4096}+"|'[^'\n]{0,4096}+'|["']?[^\s"']++)"""
+# A quote ends a bare value only where the word ends too, since a password may hold one.
+_VALUE = (
+    r"""(?:(?:"[^"\n]{0,4096}+"|'[^'\n]{0,4096}+')(?![^\s,;)\]}])"""
+    r"""|["']*+(?:[^\s"']|["']++(?=[^\s,;)\]}]))++)"""
+)
+# After "user:" comes a password, which may hold anything, unless it is a port.
+_PASSWORD = r"""(?![0-9]{1,5}(?![^/\s"',;)]))(?:\S{1,512}|.{1,128}?\S*)(?=@[\w\[])"""
 _SECRET_NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)key"
     r"|[_-](?:key|pwd|pat|pass)|signature|[?&](?:sig|key))(?:_id)?"
@@ -21,8 +27,8 @@ _HEADER = r"--\w{1,30}_header[= ]"
 _HEADER_NAME = r"[\w-]{1,100}+="
 # Each pattern keeps its first group. It runs only on lines that hold one of its words.
 _SECRETS = {
-    ("://",): r"(://)[^\s/\"']{1,512}(?=@)",
-    ("proxy",): r"(proxy[\"']?[=: ] ?[\"']?)[^\s/:\"']{1,256}+:[^\s/\"']{1,256}(?=@)",
+    ("://",): rf"(://)(?:[^\s/:\[\"']{{2,256}}+:{_PASSWORD}|[^\s/\"']{{1,512}}(?=@))",
+    ("proxy",): rf"(proxy[\"']?[=: ] ?[\"']?)[^\s/:\"']{{1,256}}+:(?!//){_PASSWORD}",
     ("_header",): rf"""(["']{_HEADER}{_HEADER_NAME}|{_HEADER}["']{_HEADER_NAME})[^"'\n]++""",
     ("_header=", "_header "): rf"({_HEADER}{_HEADER_NAME})(?:[a-z]{{1,12}} (?![-/]))?{_VALUE}",
     ("authorization:",): r"(authorization: ?(?:[a-z]{1,12} )?)[^\s\"']++",
@@ -38,7 +44,7 @@ _PATTERN_BY_WORD = [
     for words, source in _SECRETS.items()
     for word in words
 ]
-_WORDS = BytesAhoCorasick([word for word, _ in _PATTERN_BY_WORD])
+_WORDS = DoubleArrayAhoCorasick([word for word, _ in _PATTERN_BY_WORD])
 _NAME = r"[^\\/\s\"':;,<>|]"
 _USER_FOLDERS = re.compile(
     # A name with spaces is known by the separator that ends it.
@@ -51,12 +57,12 @@ _USER_FOLDERS = re.compile(
 def redact_secrets(text: str) -> str:
     """The text without credentials. It takes time in proportion to its length."""
     lowered = text.encode(errors="ignore").lower()
-    matches = _WORDS.find_matches_as_indexes(lowered, overlapping=True)
+    matches = _WORDS.find_overlapping(lowered)
     if not matches:
         return text
     ends = list(accumulate(len(line) + 1 for line in lowered.split(b"\n")))
     lines = text.split("\n")
-    for word, index in sorted({(word, bisect_right(ends, start)) for word, start, _ in matches}):
+    for word, index in sorted({(word, bisect_right(ends, start)) for start, _, word in matches}):
         lines[index] = _PATTERN_BY_WORD[word][1].sub(rf"\1{REMOVED}", lines[index])
     return "\n".join(lines)
 

@@ -11,6 +11,7 @@ from wizard.checks import flags
 from wizard.model.answers import join_flags
 from wizard.model.check import Check
 from wizard.model.instruction import Instruction
+from wizard.model.secrets import masked_url
 from wizard.model.setup import Setup
 from wizard.planning import settings, tuning
 
@@ -97,7 +98,8 @@ def _remote_cache(setup: Setup) -> Iterator[Check]:
             "checkout-remote-cache",
             "source",
             "warn",
-            f"This checkout downloads compiled files from {option.value}, where it finds them.",
+            f"This checkout downloads compiled files from {masked_url(option.value)}, where it "
+            "finds them.",
             Instruction(
                 "To compile everything yourself, turn that off with an extra flag.",
                 flags=(f"--flag={_NO_REMOTE_CACHE}",),

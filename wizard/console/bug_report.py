@@ -13,6 +13,7 @@ from wizard.base.versions import dotted
 from wizard.checks.compiler import describe
 from wizard.explain import explain_file
 from wizard.flow.review import Review
+from wizard.planning.privacy import secrets_of
 from wizard.planning.wording import command_line
 from wizard.running.diagnosis import context_of
 from wizard.saved.history import History
@@ -58,7 +59,8 @@ def bug_report(host: Host, found: Review) -> str:
     user = ""
     with suppress(KeyError, OSError, ImportError):
         user = getpass.getuser()
-    return redact("\n".join(lines), user=user, host=socket.gethostname(), home=host.home)
+    text = secrets_of(setup).hide("\n".join(lines))
+    return redact(text, user=user, host=socket.gethostname(), home=host.home)
 
 
 def _system(is_wsl: bool) -> str:

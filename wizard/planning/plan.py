@@ -5,7 +5,6 @@ from dataclasses import replace
 from wizard.base.versions import dotted
 from wizard.model.choices import OPTIONS
 from wizard.model.plan import BUILD_EVENTS_SINCE, Plan, Recipe, Write
-from wizard.model.secrets import masked
 from wizard.model.setup import Setup
 from wizard.planning import extra_flags, launcher, official, privacy, quick_direct, tools, tuning
 from wizard.planning.folders import output_base, work_folder
@@ -20,10 +19,8 @@ def make_plan(setup: Setup) -> Plan:
         return official.plan(setup)
     if setup.fetches_runtime:
         return quick_direct.plan(setup)
-    plan, shown = _plan(setup), masked(setup.choices)
-    if shown == setup.choices:
-        return plan
-    return replace(_plan(replace(setup, choices=shown)), unmasked=plan)
+    plan, shown = _plan(setup), privacy.masked_setup(setup)
+    return plan if shown is setup else replace(_plan(shown), unmasked=plan)
 
 
 def _plan(setup: Setup) -> Plan:
@@ -37,12 +34,13 @@ def _plan(setup: Setup) -> Plan:
         # Some versions of Bazel hide it, and a compiler outside /usr may need it. With no value
         # here, the one that the build began with holds: see running/resume.py.
         lines.append("build --action_env=LD_LIBRARY_PATH")
-    bazelrc = "\n".join(lines) + "\n"
+    harmless_flags, secret_lines = privacy.separate_secrets(setup.choices.flags)
+    bazelrc = "\n".join((*lines, *privacy.header_lines(setup), *secret_lines)) + "\n"
     # An idle server holds gigabytes. A full build's stays long enough to speed up a retry.
     bazel = (*launcher.bazel(setup, rc_path, base), f"--max_idle_secs={900 if full else 15}")
     if not full:
         bazel += ("--nohome_rc",)
-    flags = (*dict.fromkeys((*launcher.OUTPUT_FLAGS, *recipe.flags)), *setup.choices.flags)
+    flags = (*dict.fromkeys((*launcher.OUTPUT_FLAGS, *recipe.flags)), *harmless_flags)
     flags += _usual_links(setup, recipe)
     before = privacy.private_work_folder(setup)
     has_secret = bool(privacy.secrets_of(setup))

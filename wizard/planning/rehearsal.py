@@ -3,7 +3,7 @@
 from wizard.base import paths
 from wizard.model.plan import Action, Empty, Run, Write
 from wizard.model.setup import Setup
-from wizard.planning import launcher, settings, tools, tuning, workspace
+from wizard.planning import launcher, privacy, settings, tools, tuning, workspace
 from wizard.planning.folders import work_folder
 from wizard.planning.layouts import find_cuda
 
@@ -57,7 +57,8 @@ def _through_bazel(setup: Setup, folder: str) -> list[Action]:
     )
     lines = ["common --experimental_repo_remote_exec", *workspace.rc_lines(setup, variables)]
     rc = paths.join(folder, "rehearsal.bazelrc")
-    flags = (flag for flag in setup.choices.flags if flag.startswith(_SHARED_FLAGS))
+    shared = [flag for flag in setup.choices.flags if flag.startswith(_SHARED_FLAGS)]
+    flags, secret_lines = privacy.separate_secrets(shared)
     bazel = launcher.bazel(setup, rc, paths.join(folder, "o"))
     # --batch leaves no server behind, and the home rc may name configs that only the checkout has.
     command = (
@@ -73,7 +74,12 @@ def _through_bazel(setup: Setup, folder: str) -> list[Action]:
     return [
         *workspace.files(paths.join(folder, "w"), [rule], repositories),
         workspace.shipped(_KERNEL, paths.join(folder, "w")),
-        Write(rc, "\n".join(lines) + "\n", title="Write the rehearsal's settings"),
+        Write(
+            rc,
+            "\n".join((*lines, *secret_lines)) + "\n",
+            private=bool(secret_lines),
+            title="Write the rehearsal's settings",
+        ),
         Run(command, paths.join(folder, "w"), title=title),
     ]
 

@@ -3,9 +3,12 @@
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from typing import assert_never
 
 from wizard.base import paths
+from wizard.base.redact import REMOVED
 from wizard.model.plan import (
     Action,
     Alias,
@@ -19,10 +22,13 @@ from wizard.model.plan import (
     UnpackJars,
     Write,
 )
+from wizard.model.secrets import HEADER_VARIABLE
+from wizard.planning.privacy import BAZEL_LOGS, header_line
 from wizard.planning.wording import powershell_string as ps
 
 SIGNATURE = "# Written by tf-jni-wizard."
 _INTRODUCTION = f"{SIGNATURE} It builds, but neither checks nor backs up anything."
+_ON_UNIX = "if ($IsLinux -or $IsMacOS)"
 _POWERSHELL_HELPERS = """\
 $ErrorActionPreference = 'Stop'
 function New-Folder($Path) { [void][IO.Directory]::CreateDirectory($Path) }
@@ -41,6 +47,7 @@ function Invoke-Program($Folder, $Program, $Arguments) {
 
 
 def script_text(plan: Plan, *, powershell: bool) -> str:
+    """Write the script for a masked plan. It takes each secret from a variable when it runs."""
     if powershell:
         # Without a byte order mark, Windows PowerShell reads a script in the ANSI code page.
         lines = [
@@ -60,9 +67,78 @@ def script_text(plan: Plan, *, powershell: bool) -> str:
     if plan.downloads:
         lines += ["", "# It downloads nothing. The wizard must have fetched these before:"]
         lines += [f"#   {package.title} ({package.id})" for package in plan.downloads]
+    secrets = secret_variables(plan)
+    if secrets:
+        lines += ["", *(_ps_secrets(secrets) if powershell else _sh_secrets(plan, secrets))]
     for action in (*plan.before, *plan.compile_steps, *plan.after):
-        lines += ["", f"# {action.title}", *(_powershell(action) if powershell else _shell(action))]
+        lines += ["", f"# {action.title}"]
+        if secrets and isinstance(action, Write) and action.path == plan.rc_path:
+            lines += (_ps_rc_file if powershell else _sh_rc_file)(action, list(secrets))
+        else:
+            lines += _powershell(action) if powershell else _shell(action)
     return "\n".join(lines) + "\n"
+
+
+def secret_variables(plan: Plan) -> dict[str, str]:
+    """Name a variable for each masked secret of the rc file, and give the line that it is in."""
+    lines = (line for line in plan.bazelrc.splitlines() for _ in range(line.count(REMOVED)))
+    variables: dict[str, str] = {}
+    numbers = count(1)
+    for line in lines:
+        is_header = line == header_line(REMOVED) and HEADER_VARIABLE not in variables
+        variables[HEADER_VARIABLE if is_header else f"TF_JNI_WIZARD_SECRET_{next(numbers)}"] = line
+    return variables
+
+
+def _request(name: str, line: str) -> str:
+    return f"Set {name} to what {REMOVED} stands for in: {line}"
+
+
+def _sh_secrets(plan: Plan, secrets: Mapping[str, str]) -> list[str]:
+    logs = " ".join(f"{shlex.quote(plan.output_base)}/{pattern}" for pattern in BAZEL_LOGS)
+    return [
+        "# This script holds no secret. It reads each from a variable.",
+        *(
+            f'[ -n "${{{name}:-}}" ] || {{ echo {shlex.quote(_request(name, line))} >&2; exit 2; }}'
+            for name, line in secrets.items()
+        ),
+        r"""for_rc() { printf %s "$1" | sed 's/[\\"]/\\&/g'; }""",
+        f"close_logs() {{ chmod go-rwx {logs} 2>/dev/null || true; }}",
+        "trap close_logs EXIT",
+    ]
+
+
+def _sh_rc_file(action: Write, variables: Sequence[str]) -> list[str]:
+    first, *pieces = map(shlex.quote, action.text.split(REMOVED))
+    filled = (f'"$(for_rc "${name}")"{each}' for name, each in zip(variables, pieces, strict=True))
+    return [
+        *_shell(replace(action, text="")),
+        f"printf %s {first}{''.join(filled)} > {shlex.quote(action.path)}",
+        f"unset {' '.join(variables)}",
+    ]
+
+
+def _ps_secrets(secrets: Mapping[str, str]) -> list[str]:
+    return [
+        "# This script holds no secret. It reads each from a variable.",
+        *(
+            f"if (-not $env:{name}) {{ [Console]::Error.WriteLine({ps(_request(name, line))}); "
+            "exit 2 }"
+            for name, line in secrets.items()
+        ),
+    ]
+
+
+def _ps_rc_file(action: Write, variables: Sequence[str]) -> list[str]:
+    first, *pieces = map(ps, action.text.split(REMOVED))
+    filled = (
+        rf""" + ($env:{name} -replace '[\\"]', '\$&') + {each}"""
+        for name, each in zip(variables, pieces, strict=True)
+    )
+    return [
+        *_powershell(replace(action, text="")),
+        f"[IO.File]::WriteAllText({ps(action.path)}, {first}{''.join(filled)})",
+    ]
 
 
 def _sh_variables(variables: Mapping[str, str], path_prefix: Sequence[str]) -> list[str]:
@@ -165,6 +241,8 @@ def _powershell(action: Action) -> list[str]:
                 f"New-Folder {ps(paths.parent(action.path))}",
                 write,
                 *([f"chmod +x {ps(action.path)}"] if action.executable else []),
+                # On Windows it has the rights of its folder, which was closed before.
+                *([f"{_ON_UNIX} {{ chmod go-rwx {ps(action.path)} }}"] if action.private else []),
             ]
         case Copy():
             source, target = ps(action.source), ps(action.target)

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from wizard.base import paths
 from wizard.base.errors import CancelledError, WizardError
 from wizard.model.plan import Action, Plan, Run
 from wizard.model.secrets import HEADER_VARIABLE, masked_flags
 from wizard.model.setup import Setup
+from wizard.planning.privacy import BAZEL_LOGS
 from wizard.planning.wording import command_line
 from wizard.running import actions, resume
 from wizard.running.bounds import require_in_bounds
@@ -39,7 +41,7 @@ class Performer:
         accepted: Collection[str] = (),
     ) -> None:
         self.runner = Runner()
-        self.fetching = Fetching(host, plan.downloads, accepted, self.runner.cancelled)
+        self.fetching = Fetching(host, plan.downloads, accepted, self.runner.cancelled, log.warn)
         self._host, self._setup, self._plan = host, setup, plan
         self._log, self._tracker = log, tracker
         self._search_paths = resume.search_paths(setup, plan, host.environ)
@@ -69,10 +71,6 @@ class Performer:
             self.fetching.wait(names)
 
     def run_bazel(self, phase: Phase, argv: tuple[str, ...], title: str) -> None:
-        header = self._host.getenv(HEADER_VARIABLE)
-        secret = (f"--remote_header={header}",) if header else ()
-        start = len(self._plan.bazel) + 1
-        argv = (*argv[:start], *secret, *argv[start:])
         self.enter(phase, [Run(argv, self._plan.directory, title=title)])
 
     def record_baseline(self) -> None:
@@ -110,9 +108,21 @@ class Performer:
         environment = self._environment()
         environment.pop(HEADER_VARIABLE, None)
         environment |= self._plan.environment_over(environment.get("PATH", ""), run)
-        code = self.runner.run(run.argv, run.directory, environment, self._log.write)
+        try:
+            code = self.runner.run(run.argv, run.directory, environment, self._log.write)
+        finally:
+            _make_bazels_logs_private(run.argv)
         self._log.end_line()
         if code:
             is_rehearsal = self._tracker.phase == "Rehearse"
             step = "The rehearsal" if is_rehearsal else f'The step "{run.title}"'
             raise ProgramFailedError(step, paths.name(run.argv[0]), code)
+
+
+def _make_bazels_logs_private(argv: Iterable[str]) -> None:
+    """They hold Bazel's flags and environment, and Bazel ignores the umask that it is given."""
+    for flag, _, base in (word.partition("=") for word in argv):
+        if flag == "--output_base":
+            for file in (file for pattern in BAZEL_LOGS for file in Path(base).glob(pattern)):
+                with suppress(OSError):
+                    file.chmod(0o600)

@@ -12,9 +12,9 @@ from wizard.explain.finding import UNKNOWN
 from wizard.fetch.dates import refresh_dates
 from wizard.model.answers import Answers
 from wizard.model.plan import Plan
-from wizard.model.secrets import HEADER_VARIABLE, Secrets
 from wizard.model.setup import Setup
 from wizard.planning.folders import default_destination
+from wizard.planning.privacy import secrets_of
 from wizard.running import outputs, recording
 from wizard.running.collect import collect, expected_names
 from wizard.running.diagnosis import context_of
@@ -60,8 +60,7 @@ class Build:
         # Past builds foretell this one only if it, too, starts with nothing compiled.
         past = self._history.comparable(setup) if self._record.from_scratch else []
         self._tracker = Tracker(setup, plan, past)
-        secrets = Secrets(setup.choices, host.getenv(HEADER_VARIABLE))
-        self.log = BuildLog(self._record.log, self._on_text, secrets)
+        self.log = BuildLog(self._record.log, self._on_text, secrets_of(setup))
         self._performer = Performer(host, setup, plan, self.log, self._tracker, accepted)
 
     @property

@@ -131,7 +131,10 @@ def _baseline(setup: Setup, plan: Plan, kept: Mapping[str, str]) -> Baseline:
         "the CPU level": setup.choices.cpu,
     }
     return Baseline(
-        tools=_tools(setup), settings=settings, others=_digest(setup, plan), search_paths=dict(kept)
+        tools=_tools(setup),
+        settings=settings,
+        others=_digest(setup, plan.to_run),
+        search_paths=dict(kept),
     )
 
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from wizard.base.errors import InputError
 from wizard.base.owned import Ledger, NotOursError
+from wizard.base.text import listed
 from wizard.model.plan import Plan
-from wizard.planning.privacy import icacls
-from wizard.planning.script import SIGNATURE, script_text
+from wizard.planning.script import SIGNATURE, script_text, secret_variables
 from wizard.system.folders import wizard_home
 from wizard.system.host import Host
 
@@ -15,22 +15,19 @@ def export_script(host: Host, plan: Plan, typed: str) -> list[str]:
     """Gives the sentences to show."""
     if not (target := host.typed_path(typed)):
         raise InputError("Name the script's file, ending in .ps1 or .sh.")
-    text = script_text(plan.to_run, powershell=_is_powershell(target.lower(), plan.system))
-    has_secret = plan.unmasked is not None
+    text = script_text(plan, powershell=_is_powershell(target.lower(), plan.system))
     try:
         # One that the wizard began, and that may have been edited since, is set aside.
         earlier = Ledger(wizard_home(host)).write(
-            target, text, executable=True, private=has_secret, keep=_is_signed(target)
+            target, text, executable=True, keep=_is_signed(target)
         )
     except NotOursError as error:
         raise InputError(str(error)) from error
     said = [f"Wrote {target}."]
     if earlier:
         said.append(f"Your version of it is kept as {earlier.as_posix()}.")
-    if has_secret:
-        is_private = host.system != "windows" or host.run(list(icacls(target))).code == 0
-        readers = "only you can read it" if is_private else "other users may be able to read it"
-        said.append(f"It holds a password or token, and {readers}. Do not share it.")
+    if variables := secret_variables(plan):
+        said.append(f"It holds no secret, so set {listed(variables)} before you run it.")
     return said
 
 

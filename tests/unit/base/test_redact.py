@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.doubles.passwords import PASSWORDS, shows_password
 from wizard.base.redact import redact, redact_secrets
 
 WITH_SECRETS = [
@@ -30,6 +31,8 @@ WITH_SECRETS = [
 WITHOUT_SECRETS = [
     "PWD=/proc/self/cwd",
     "https://example.org/a@1.0/b.zip",
+    "http://mirror:8081/a@1.0/b.zip for @local_config_cuda",
+    "file://C:/work/@repo.marker",
     "@local_config_cuda//cuda:cuda_headers --compat=1",
     "a.cc:3:1: error: expected ';' before '}' token",
     "TF_CUDA_COMPUTE_CAPABILITIES=8.6 --sha256=0123456789abcdef0123456789abcdef",
@@ -62,6 +65,20 @@ def test_no_surroundings_let_a_secret_through(before, form, secret, after):
     text = f"{before}\n{form.format(secret)}\n{after}"
     assert secret not in redact_secrets(text)
     assert redact_secrets(text).count("\n") == text.count("\n")
+
+
+@given(
+    PASSWORDS.filter(lambda text: " " not in text and not text[0].isdigit()),
+    st.sampled_from(
+        [
+            "[ERROR] from nexus (https://ann:{}@repo.example.org/maven): status 401",
+            "https_proxy=ann:{}@proxy:8080",
+            "Picked up JAVA_TOOL_OPTIONS: -Dhttps.proxyPassword=x{}x -Xmx1g",
+        ]
+    ),
+)
+def test_a_password_that_the_wizard_was_never_given_is_known_by_its_place(password, form):
+    assert not shows_password(redact_secrets(form.format(password)))
 
 
 @pytest.mark.parametrize(

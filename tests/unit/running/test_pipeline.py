@@ -113,13 +113,6 @@ def test_a_log_that_cannot_be_written_stops_the_build(tmp_path, monkeypatch):
     eventually(lambda: not psutil.pid_exists(pid) or not is_alive(psutil.Process(pid)))
 
 
-def test_a_teams_token_goes_to_bazel_but_into_no_file(tmp_path, wizard_home, monkeypatch):
-    monkeypatch.setenv("TF_JNI_WIZARD_REMOTE_HEADER", "Authorization=Bearer s3cr3t-value")
-    scripted_build(tmp_path, "import sys; open('argv', 'w').write(sys.argv[2])").run()
-    assert (tmp_path / "argv").read_text() == "--remote_header=Authorization=Bearer s3cr3t-value"
-    assert not [f for f in wizard_home.rglob("*.*") if f.is_file() and b"s3cr3t" in f.read_bytes()]
-
-
 def test_edits_to_a_checkout_can_be_undone_without_losing_later_work(tmp_path, wizard_home):
     checkout = tmp_path / "checkout"
     checkout.mkdir()

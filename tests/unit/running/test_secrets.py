@@ -1,14 +1,16 @@
 """A secret is known by where it was given. It reaches Bazel and nothing else."""
 
-import string
-
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.doubles.machines import reviewed, windows_machine
+from tests.doubles.machines import linux_machine, reviewed, windows_machine
+from tests.doubles.passwords import PASSWORDS, shows_password
+from tests.doubles.workplace import Workplace
+from wizard.base.bazelrc import split_words
+from wizard.model.answers import join_flags
 from wizard.model.choices import Choices
-from wizard.model.secrets import HEADER_VARIABLE, Secrets, masked_flags, masked_url
+from wizard.model.secrets import HEADER_VARIABLE, Secrets, masked_answer, masked_flags, masked_url
 from wizard.saved.presets.storable import without_secrets
 
 SECRET = "Zq9x7Lm2Wv"
@@ -19,7 +21,31 @@ GIVEN = [
     {"remote_cache": f"https://bob:ab/{SECRET}@cache.invalid/x"},
     {"remote_executor": f"grpcs://{SECRET}@run.invalid"},
 ]
-PASSWORDS = st.text(string.printable.strip() + " é", min_size=1, max_size=30)
+# Each way to give a password to a build, with "{}" in its place.
+FLAGS = [
+    ("--remote_header=x-team={}",),
+    ("--bes_header", "Authorization=Bearer {}"),
+    ("--remote_downloader=grpcs://bob:{}@fetch.invalid",),
+    ("--bes_backend=bob:{}@events.invalid:443",),
+    ("--repo_env=HTTPS_PROXY=http://bob:{}@proxy.invalid:8080",),
+    ("--repo_env", "https_proxy=bob:{}@proxy.invalid:8080"),
+    ("--action_env=GITHUB_TOKEN={}",),
+    ("--jvmopt=-Dhttps.proxyPassword={}",),
+]
+VARIABLES = {
+    HEADER_VARIABLE: "x-team={}",
+    "HTTPS_PROXY": "http://bob:{}@proxy.invalid:8080",
+    "http_proxy": "bob:{}@proxy:8080",
+    "BAZELISK_BASE_URL": "https://bob:{}@mirror.invalid/bazel",
+    "PIP_INDEX_URL": "https://bob:{}@mirror.invalid/simple",
+}
+
+
+def everywhere(password):
+    flags = tuple(word.format(password) for words in FLAGS for word in words)
+    url = f"grpcs://bob:{password}@cache.invalid"
+    answers = {"flags": (*flags, "--keep_going"), "remote_cache": url, "remote_executor": url}
+    return answers, {name: value.format(password) for name, value in VARIABLES.items()}
 
 
 def as_arguments(answers):
@@ -46,22 +72,85 @@ def test_it_is_only_in_bazels_private_folder_and_no_command_shows_it(place, answ
     holders = place.holding(SECRET)
     assert work / "o/java.log" in holders
     assert all(work in file.parents and place.is_private(file) for file in holders)
-    written_by_the_wizard = (file for file in holders if work / "o" not in file.parents)
-    assert all(file.stat().st_mode & 0o077 == 0 for file in written_by_the_wizard)
+    assert all(file.stat().st_mode & 0o077 == 0 for file in holders)
 
 
-def test_the_variables_token_is_a_flag_of_bazels_and_in_no_programs_environment(place):
-    place.machine.environ[HEADER_VARIABLE] = f"Authorization=Custom {SECRET}"
+@settings(max_examples=6)
+@given(PASSWORDS)
+def test_no_password_is_shown_or_stored_wherever_it_was_given(tmp_path_factory, password):
+    place = Workplace(tmp_path_factory.mktemp("place"))
+    answers, variables = everywhere(password)
+    place.machine.environ |= variables
+    failing = answers | {"flags": (*answers["flags"], "--fail", "-mavx")}
+    shown = [repr(place.build(**answers)), repr(place.build(**failing))]
+    arguments = as_arguments(failing)
+    commands = [
+        ("preset", "save", "team", *arguments),
+        ("preset", "show", "team"),
+        ("plan", "sample", *arguments),
+        ("plan", "sample", "--json", *arguments),
+        ("plan", "sample", "--script", place.folder / "build.sh", *arguments),
+        ("plan", "sample", "--script", place.folder / "build.ps1", *arguments),
+        ("build", "sample", "--json", *arguments),
+        ("setup", "--dry-run", "--json", *arguments),
+        ("doctor", "sample", "--report", *arguments),
+        ("doctor", "sample", "--json", *arguments),
+        ("history", "--json"),
+    ]
+    shown += [place.command(*each)[1] for each in commands]
+    assert not [text for text in shown if shows_password(text)]
+    (work,) = place.work_folders
+    files = (path for path in place.folder.rglob("*") if path.is_file())
+    holders = {file for file in files if shows_password(file.read_text(errors="replace"))}
+    assert holders == {work / "wizard.bazelrc", work / "o/java.log"}
+    assert all(file.stat().st_mode & 0o077 == 0 for file in holders)
+
+
+@settings(max_examples=20)
+@given(PASSWORDS)
+def test_bazel_gets_every_secret_whole_and_none_on_its_command_line(password):
+    answers, variables = everywhere(password)
+    host = linux_machine()
+    host.environ |= variables
+    plan = reviewed(host, **answers).plan
+    assert not shows_password(repr(plan) + repr(plan.to_run.command))
+    assert "--keep_going" in plan.to_run.command
+    words = [word for line in plan.to_run.bazelrc.split("\n") for word in split_words(line)]
+    assert {*answers["flags"][:-1], f"--remote_header=x-team={password}"} <= set(words)
+
+
+@given(PASSWORDS, st.sampled_from(FLAGS))
+def test_a_flag_is_neither_shown_nor_stored_with_its_password(password, words):
+    flags = ("--jobs", "4", *(word.format(password) for word in words), "//:target")
+    shown = masked_flags(flags)
+    assert (shown[:2], shown[3:]) == (("--jobs", "4"), ("//:target",))
+    assert not shows_password(shown[2] + masked_answer("flags", join_flags(flags)))
+    assert without_secrets({"flags": flags})[0] == {"flags": ("--jobs", "4", "//:target")}
+
+
+@given(PASSWORDS, st.sampled_from(list(VARIABLES)))
+def test_a_variable_that_a_program_quotes_loses_its_password(password, name):
+    value = VARIABLES[name].format(password)
+    line = f"Proxy address {value} is not a valid URL"
+    assert not shows_password(Secrets(None, {name: value}).hide(line))
+
+
+def test_a_user_name_stays_in_the_paths_of_a_log():
+    secrets = Secrets(None, {"HTTPS_PROXY": f"http://alexandra:{SECRET}@proxy:80"})
+    assert secrets.hide(f"/home/alexandra {SECRET}") == "/home/alexandra <removed>"
+
+
+def test_the_variables_token_is_in_no_programs_environment(place):
+    place.machine.environ[HEADER_VARIABLE] = f"Authorization=Custom {SECRET}\r\n"
     place.build()
-    (log,) = place.holding(SECRET)
-    assert (log.name, log.read_text().count(SECRET), place.is_private(log)) == ("java.log", 1, True)
+    log = place.work_folders[0] / "o/java.log"
+    assert log.read_text().count(SECRET) == 1
+    assert f'--remote_header="Authorization=Custom {SECRET}"' in log.read_text()
 
 
-def test_a_script_that_must_hold_one_is_private_and_says_so(place):
-    script = place.folder / "build.sh"
-    said = place.command("plan", "sample", *as_arguments(GIVEN[0]), "--script", script)[1]
-    assert (place.holding(SECRET), script.stat().st_mode & 0o777) == ([script], 0o700)
-    assert "only you can read it" in said
+def test_a_line_break_in_a_secret_is_refused_without_quoting_it(place):
+    code, said = place.command("plan", "sample", f"--flag=--remote_header=a={SECRET}\nb")
+    assert (code, "line break" in said, SECRET in said) == (2, True, False)
 
 
 def test_on_windows_the_work_folder_is_closed_before_the_rc_file_is_written():
@@ -80,13 +169,6 @@ def test_any_password_is_taken_out_of_a_url(password, scheme):
         "remote_cache": f"{scheme}cache.invalid:443/x"
     }
     assert Secrets(Choices(remote_cache=url)).hide(f"<{url}>") == f"<{masked_url(url)}>"
-
-
-@given(PASSWORDS.filter(lambda text: text[0] != "="))
-def test_any_value_is_taken_out_of_a_header(value):
-    flags = ("--jobs", "4", f"--remote_header=x-team={value}", "//:target")
-    assert masked_flags(flags) == ("--jobs", "4", "--remote_header=x-team=<removed>", "//:target")
-    assert without_secrets({"flags": flags})[0] == {"flags": ("--jobs", "4", "//:target")}
 
 
 @pytest.mark.parametrize(
