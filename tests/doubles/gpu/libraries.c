@@ -1,0 +1,34 @@
+// Chooses between a function of NVIDIA's real libraries and its stand-in, for intercept.c.
+#include "stand_in.h"
+
+#include <dlfcn.h>
+
+typedef void *(*Lookup)(void *library, const char *name);
+
+static Lookup system_dlsym;
+static void *cudnn_library;
+
+// The real libcudart refuses a driver of an older major version by itself, in its own words.
+static bool refuses_driver(const char *file) {
+  const char *soname = strstr(file, "/libcudart.so.");
+  return soname && atoi(soname + strlen("/libcudart.so.")) > driver_cuda() / 1000;
+}
+
+void *choose_function(void *library, const char *name, void *real, Lookup lookup) {
+  system_dlsym = lookup;
+  Dl_info origin;
+  if (!dladdr(real, &origin)) return real;
+  const char *file = origin.dli_fname;
+  // libcudnn hands each call on to one of its parts, such as libcudnn_graph, under the same name.
+  if (strstr(file, "/libcudnn_") || refuses_driver(file)) return real;
+  if (strstr(file, "/libcudnn.so")) cudnn_library = library;
+
+  char our_name[256];
+  snprintf(our_name, sizeof our_name, "stand_in_%s", name);
+  void *ours = lookup(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), our_name);
+  if (!ours) return real;
+  record("library\t%s", file);
+  return ours;
+}
+
+void *real_function(const char *name) { return system_dlsym(cudnn_library, name); }
