@@ -18,6 +18,7 @@ two matrices and the plain convolution. docs/what-has-run.md says what that prov
 
 import hashlib
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -109,17 +110,23 @@ class Record:
 class StandInGpu:
     """One card with one driver. `folder` gets its programs and its record.
 
-    With an `init_error`, such as 803, the driver does not start. A test that makes one is skipped
-    if .ci/install-tools has not run.
+    With an `init_error`, such as 803, the driver does not start. Some drivers are installed with
+    no link named libcuda.so. A test that makes one is skipped if .ci/install-tools has not run.
     """
 
-    def __init__(self, folder, card="RTX 3060", driver=560, *, mib=4096, init_error=0):
+    def __init__(
+        self, folder, card="RTX 3060", driver=560, *, mib=4096, init_error=0, has_link=True
+    ):
         self.name, capability = CARDS[card]
         version, cuda = DRIVERS[driver]
         self.folder, self.libraries = Path(folder).absolute(), build_libraries()
         self._record = self.folder / "record.tsv"
         verdicts = self.libraries / f"verdicts/sm_{capability}-driver-{driver}"
         verdicts.mkdir(parents=True, exist_ok=True)
+        _link(self.folder / "lib/libcuda.so.1", self.libraries / "libcuda.so.1")
+        _link(self.folder / "lib/libnvidia-ml.so.1", self.libraries / "libnvidia-ml.so.1")
+        if has_link:
+            _link(self.folder / "lib/libcuda.so", "libcuda.so.1")
         _write_program(self.folder / "bin/nvidia-smi", "nvidia_smi.py")
         _write_program(self.folder / "judge", "judge.py")
         settings = {
@@ -141,8 +148,8 @@ class StandInGpu:
         """Return the variables of `base`, on a machine that has this card."""
         searched_first = {
             "PATH": self.folder / "bin",
-            "LD_LIBRARY_PATH": self.libraries / "lib",
-            "LD_PRELOAD": self.libraries / "lib/intercept.so",
+            "LD_LIBRARY_PATH": self.folder / "lib",
+            "LD_PRELOAD": self.libraries / "intercept.so",
         }
         lists = {
             name: os.pathsep.join(filter(None, (str(ours), base.get(name))))
@@ -152,19 +159,31 @@ class StandInGpu:
 
     def take_record(self):
         """Return what has been recorded since the last call."""
-        lines = self._record.read_text().splitlines() if self._record.exists() else []
+        return _parse_record(self._take_text())
+
+    def take_steps(self):
+        """Return that record in parts, for a program that wrote "step<TAB>NAME" before each."""
+        _, *parts = re.split(r"^step\t(.*)$", self._take_text(), flags=re.MULTILINE)
+        return dict(zip(parts[::2], map(_parse_record, parts[1::2]), strict=True))
+
+    def _take_text(self):
+        text = self._record.read_text() if self._record.exists() else ""
         self._record.unlink(missing_ok=True)
-        rows = [line.split("\t") for line in lines]
+        return text
 
-        def rows_of(kind):
-            return [row[1:] for row in rows if row[0] == kind]
 
-        return Record(
-            modules=[Module(int(error), *rest) for error, *rest in rows_of("module")],
-            launches=[Launch(*row) for row in rows_of("launch")],
-            calls=[name for (name,) in rows_of("call")],
-            libraries={Path(file) for (file,) in rows_of("library")},
-        )
+def _parse_record(text):
+    rows = [line.split("\t") for line in text.splitlines()]
+
+    def rows_of(kind):
+        return [row[1:] for row in rows if row[0] == kind]
+
+    return Record(
+        modules=[Module(int(error), *rest) for error, *rest in rows_of("module")],
+        launches=[Launch(*row) for row in rows_of("launch")],
+        calls=[name for (name,) in rows_of("call")],
+        libraries={Path(file) for (file,) in rows_of("library")},
+    )
 
 
 def _choose_ptxas(capability, cuda):
@@ -175,6 +194,12 @@ def _choose_ptxas(capability, cuda):
     if f"'sm_{capability}'" not in subprocess.check_output([ptxas, "--help"], text=True):
         raise ValueError(f"No driver for CUDA {cuda[0]}.{cuda[1]} knows sm_{capability}.")
     return ptxas
+
+
+def _link(link, target):
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(target)
 
 
 def _write_program(file, script):
@@ -194,19 +219,18 @@ def build_libraries():
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
     headers = [f"-I{installed(name) / 'include'}" for name in ("cuda", "cudnn")]
     folder = TOOLS / "stand_in_gpu" / digest[:12]
-    (folder / "lib").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
 
     def compile_library(name, stems, *flags):
         files = [SOURCES / f"{stem}.c" for stem in stems]
         command = ["gcc", "-O2", "-g", "-shared", "-fPIC", f"-Wl,-soname,{name}", *headers]
-        subprocess.run([*command, *files, *flags, "-o", folder / "lib" / name], check=True)
+        subprocess.run([*command, *files, *flags, "-o", folder / name], check=True)
 
-    link = folder / "lib/libcuda.so"
     with FileLock(folder / "lock"):
-        if not link.exists():
+        if not (folder / "built").exists():
             # TensorFlow exports functions with the driver's names. Ours must not call those.
             compile_library("libcuda.so.1", DRIVER_SOURCES, "-Wl,-Bsymbolic", "-ldl", "-pthread")
             compile_library("libnvidia-ml.so.1", ["nvml"], "-Wl,-Bsymbolic")
             compile_library("intercept.so", ["intercept"], "-ldl")
-            link.symlink_to("libcuda.so.1")
+            (folder / "built").touch()
     return folder

@@ -195,6 +195,10 @@ int STAND_IN(cudaGetDeviceProperties)(struct cudaDeviceProp *card, int device) {
   return STAND_IN(cudaGetDeviceProperties_v2)(card, device);
 }
 
+int STAND_IN(cudaStreamIsCapturing)(CUstream stream, CUstreamCaptureStatus *status) {
+  return cuStreamIsCapturing(stream, status);
+}
+
 ACCEPTED(cudaDeviceSynchronize)
 ACCEPTED(cudaStreamSynchronize)
 
