@@ -15,7 +15,7 @@ from wizard.fetch import inventory
 from wizard.model import catalogue
 from wizard.model.downloads import DownloadSummary, summarise
 from wizard.probes.fetched import downloads_folder, find_fetched
-from wizard.running.fetching import Fetching
+from wizard.running.fetching import Fetching, require_no_build, require_no_result_needs
 from wizard.system.folders import tools_folder
 from wizard.system.host import Host
 
@@ -119,7 +119,7 @@ def _ask_for_licences(summary: DownloadSummary, accept_licenses: bool) -> list[s
 def remove(host: Host, names: tuple[str, ...], everything: bool) -> int:
     """Remove these packages, and the downloads that only they use.
 
-    Files that you changed or added, or that another wizard folder uses, are kept.
+    What you changed or added is kept, and so is what a result or another wizard folder needs.
     """
     if bool(names) == everything:
         raise InputError("Name the packages to remove, or give --all.")
@@ -128,9 +128,11 @@ def remove(host: Host, names: tuple[str, ...], everything: bool) -> int:
         raise InputError(f"{listed(unknown)} is not among what `downloads` lists.")
     going = [item for item in items if everything or item.id in wanted]
     staying = [item for item in items if item not in going]
+    require_no_build(host)
     code, notes = EXIT_OK, []
     for item in going:
         try:
+            require_no_result_needs(host, item.folder)
             notes += inventory.remove(host, item, staying)
         except WizardError as error:
             click.echo(wrapped(str(error)), err=True)

@@ -10,8 +10,14 @@ from wizard.base.text import listed, size
 from wizard.model.catalogue import licence, licences_of
 from wizard.model.downloads import DownloadSummary
 from wizard.model.packages import PARTIAL, Licence, Pin
-from wizard.probes.fetched import CONSENT, Consent, consents_folder, downloads_folder
-from wizard.system.folders import tools_folder, wizard_home
+from wizard.probes.fetched import (
+    CONSENT,
+    DOWNLOADS_VARIABLE,
+    Consent,
+    consents_folder,
+    downloads_folder,
+)
+from wizard.system.folders import tools_folder
 from wizard.system.host import Host
 
 
@@ -39,19 +45,24 @@ def require_room(host: Host, summary: DownloadSummary) -> None:
     begun = sum(_bytes_in(paths.join(downloads, pin.file + PARTIAL)) for pin in summary.pins)
     to_download = summary.download_bytes - begun
     to_unpack = summary.tools_bytes
-    if paths.parent(downloads) == wizard_home(host):
+    if _disk_of(downloads) == _disk_of(tools):
         needs = {tools: to_download + to_unpack}
     else:
-        # Moved downloads may be on another disk.
         needs = {downloads: to_download, tools: to_unpack}
     for folder, needed in needs.items():
+        variable = "TF_JNI_WIZARD_HOME" if folder == tools else DOWNLOADS_VARIABLE
         free_mib = host.free_mib(folder)
         if free_mib is not None and needed > free_mib << 20:
             raise WizardError(
                 f"The downloads need {size(needed)} in {folder}, and its disk has only "
-                f"{size(free_mib << 20)} free. Free some space, or set TF_JNI_WIZARD_HOME to a "
+                f"{size(free_mib << 20)} free. Free some space, or set {variable} to a "
                 "folder on a larger disk."
             )
+
+
+def _disk_of(folder: str) -> int | None:
+    existing = filter(os.path.exists, paths.lineage(folder))
+    return next((os.stat(each).st_dev for each in existing), None)
 
 
 def _bytes_in(file: str) -> int:

@@ -2,15 +2,20 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from wizard.base import paths
+from wizard.base.errors import InputError, WizardError
+from wizard.deliver.manifest import read_manifest
 from wizard.fetch.consent import record_consent, require_consent, require_room
 from wizard.fetch.progress import FetchProgress, PackageProgress
 from wizard.model.downloads import DownloadSummary, summarise
 from wizard.model.packages import Package
 from wizard.model.setup import Setup
 from wizard.probes.fetched import fetched_homes, find_fetched
+from wizard.saved.history import History
+from wizard.system.folders import wizard_home
 from wizard.system.host import Host
 
 if TYPE_CHECKING:
@@ -30,6 +35,32 @@ def fetched_cuda_in_use(host: Host, setup: Setup) -> list[Package]:
         for home, package in homes.items()
         if any(path.startswith(f"{host.real_path(home)}/") for path in used)
     ]
+
+
+def require_no_build(host: Host) -> None:
+    """A running build may need any of the tools and downloads, hours from now."""
+    for record in History(wizard_home(host)).records():
+        if record.outcome == "running":
+            raise WizardError(
+                f"Nothing was removed, because another wizard is at work on {record.title}. "
+                "Wait for it, or cancel it there."
+            )
+
+
+def require_no_result_needs(host: Host, folder: str) -> None:
+    """The result of a full build loads CUDA where it lies, and would fall back to the CPU."""
+    results = {record.folder for record in History(wizard_home(host)).records() if record.folder}
+    for result in sorted(results) if folder else ():
+        with suppress(InputError):
+            manifest = read_manifest(result)
+            needed = filter(paths.is_absolute, manifest.library_folders if manifest else ())
+            if any(
+                host.real_path(folder) in paths.lineage(host.real_path(each)) for each in needed
+            ):
+                raise WizardError(
+                    f"{folder} was kept, because the result in {result} loads its libraries from "
+                    "there. Delete that result first if you no longer need it."
+                )
 
 
 class Fetching:

@@ -6,10 +6,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import pytest
 
+from tests.doubles.builds import MANIFEST
 from tests.doubles.downloads import package_of, tarred, use_packages
+from wizard.base.owned import RESULT_MARK
 from wizard.running.fetching import Fetching
+from wizard.saved.history import History, Record
 from wizard.system.host import Host
 
 RELEASED = Path(__file__).parents[2] / "fixtures/fetched/format-1"
@@ -264,3 +268,32 @@ def test_a_program_with_no_pin_goes_with_its_published_checksum(downloads, moved
     Fetching(Host(), [package_of("bazel", replace(pin, sha256="", bytes=0), method="keep")]).run()
     assert downloads("remove", "--all") == "Removed bazel."
     assert files_in(moved) == {}
+
+
+def a_build(**facts):
+    texts = dict.fromkeys(("id", "title", "source", "route", "log", "work_folder"), "tf")
+    return Record(started=0, answers={}, settings={}, **texts, **facts)
+
+
+def test_nothing_is_removed_under_a_running_build(downloads, wizard, wizard_home):
+    downloads("get", "tool")
+    history = History(str(wizard_home))
+    history.save(a_build())
+    with history.holding("tf"):
+        code, text = wizard(Host(), "downloads", "remove", "--all")
+    assert (code, downloads("--json")) == (1, ["tool"])
+    assert "another wizard is at work" in text
+    assert downloads("remove", "--all") == "Removed tool."
+
+
+def test_a_tool_stays_while_a_result_loads_its_libraries(downloads, wizard, wizard_home, tmp_path):
+    downloads("get", "tool")
+    folders = ((wizard_home / "tools/tool/bin").as_posix(),)
+    manifest = msgspec.structs.replace(MANIFEST, library_folders=folders)
+    (tmp_path / RESULT_MARK).write_bytes(msgspec.json.encode(manifest))
+    History(str(wizard_home)).save(a_build(outcome="succeeded", folder=tmp_path.as_posix()))
+    code, text = wizard(Host(), "downloads", "remove", "--all")
+    assert (code, downloads("--json")) == (1, ["tool"])
+    assert tmp_path.name in text
+    (tmp_path / RESULT_MARK).unlink()
+    assert downloads("remove", "--all") == "Removed tool."

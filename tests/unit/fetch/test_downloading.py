@@ -345,3 +345,11 @@ def test_a_proxy_that_refuses_is_named(fetch, site, monkeypatch, scheme, status,
     monkeypatch.setenv(f"{scheme}_proxy", site.address)
     with pytest.raises(WizardError, match=f"the proxy 127.0.0.1:{site.server_port} {words}"):
         fetch(package_of("tool", pin, method="keep"))
+
+
+def test_moved_downloads_on_the_same_disk_share_its_room(host, package, monkeypatch, tmp_path):
+    monkeypatch.setenv("TF_JNI_WIZARD_DOWNLOADS", str(tmp_path / "moved"))
+    monkeypatch.setattr(host, "free_mib", lambda _: 1000)
+    pin = replace(package.pins[0], bytes=700_000_000, unpacked_bytes=700_000_000)
+    with pytest.raises(WizardError, match=r"need 1\.4 GB"):
+        Fetching(host, [replace(package, pins=(pin,))]).run()
