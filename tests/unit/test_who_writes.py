@@ -13,7 +13,7 @@ WRITERS = {
     "what owned.py has allowed": "running/actions deliver/folder",
     "the wizard's own store": """
         flow/opening running/log running/undo saved/draft saved/drift/records saved/old_folder
-        fetch/checksums fetch/download fetch/fetcher fetch/folder fetch/inventory fetch/unpack
+        fetch/download fetch/fetcher fetch/folder fetch/inventory fetch/store fetch/unpack
     """,
     "its own records and Bazel's link": """
         running/outputs running/repeat running/stages running/stale
