@@ -5,10 +5,10 @@ from wizard.base.owned import fingerprint
 from wizard.deliver.manifest import Manifest, write_manifest
 
 
-def windows_result(folder, *code):
+def windows_result(folder, *code, generated=b""):
     """The legacy API of TensorFlow 2.10.1, with this GPU code."""
     folder.mkdir()
-    (folder / "tensorflow_jni.dll").write_bytes(pe(gpu=fatbin(*code)))
+    (folder / "tensorflow_jni.dll").write_bytes(pe(gpu=fatbin(*code), text=generated))
     (folder / "libtensorflow.jar").touch()
     (folder / "USAGE.txt").touch()
     manifest = Manifest(

@@ -13,8 +13,8 @@ from tests.unit.verify.binaries import ptx_text
 from tests.unit.verify.rig import NO_GPU, ScriptedHost, cards, check, places, run, statuses
 from wizard import data
 from wizard.base.errors import InputError
-from wizard.base.versions import parse_version
 from wizard.deliver import Delivery, deliver
+from wizard.model.prebuilt import GpuCode
 from wizard.probes.java import inspect_jdk
 from wizard.system.host import Host
 from wizard.verify import Trial, verify
@@ -106,20 +106,19 @@ def assemble(cuda, ptx, architecture):
     return b"" if subprocess.run(argv, capture_output=True).returncode else cubin.read_bytes()
 
 
-@pytest.mark.parametrize("compress", [["--compress-all"], ["--compress=false"]])
-def test_generated_ptx_is_read_as_cuobjdump_unpacks_it(tmp_path, cuda, kernels_in, compress):
+def test_generated_ptx_is_read_as_cuobjdump_unpacks_it(tmp_path, cuda, kernels_in):
     ptx, bundle = tmp_path / "mul.ptx", tmp_path / "mul.fatbin"
-    ptx.write_bytes(ptx_text("sm_90a", "8.0").rstrip(b"\0").replace(b"ret;\n", b"ret;\n" * 50))
-    # TensorFlow's own call, with its label that leaves out the "a".
-    argv = ["--64", "--link", *compress, f"--create={bundle}"]
-    image = f"--image=profile=compute_90,file={ptx}"
-    subprocess.run([cuda / "bin/fatbinary", *argv, image], check=True)
+    ptx.write_bytes(ptx_text("sm_90a", "8.0").rstrip(b"\0"))
+    # As TensorFlow bundles it, with a label that leaves out the "a".
+    argv = [cuda / "bin/fatbinary", "--64", f"--create={bundle}"]
+    argv.append(f"--image=profile=compute_90,file={ptx}")
+    subprocess.run([*argv, "--compress-all"], check=True)
     dumped = subprocess.check_output([cuda / "bin/cuobjdump", "-ptx", bundle], text=True)
-    assert ("compressed" in dumped) == (compress == ["--compress-all"])
-    version, target = re.search(r"\.version (.*)\n\.target sm_(.*)", dumped).groups()
-    (code,) = kernels_in(bundle.read_bytes()).generated
-    assert (code.name, code.ptx_version) == (f"compute_{target}", parse_version(version))
-    assert code.name == "compute_90a"
+    assert re.search(r"arch = sm_90\n.*compressed\s+.version 8.0\n.target sm_90a", dumped, re.S)
+    expected = {GpuCode(True, (9, 0), "a", (8, 0))}
+    assert kernels_in(bundle.read_bytes()).generated == expected
+    subprocess.run([*argv, "--compress=false"], check=True)
+    assert kernels_in(bundle.read_bytes()).generated == expected
 
 
 @pytest.mark.parametrize(

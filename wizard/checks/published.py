@@ -100,7 +100,8 @@ def check_tools(setup: Setup) -> Iterator[Check]:
     yield _problem(setup, "jdk") or _jdk(setup)
     if setup.compiler:
         yield _problem(setup, "compiler_path") or _compiler(setup)
-    yield from filter(None, (_problem(setup, key) for key in ("output_root", "out")))
+    if problem := _problem(setup, "output_root"):
+        yield problem
 
 
 def _jdk(setup: Setup) -> Check:

@@ -19,6 +19,7 @@ from wizard.checks.objections import (
 )
 from wizard.model.choices import OPTIONS, Choices
 from wizard.model.instruction import Instruction
+from wizard.model.machine import GpuReport
 from wizard.model.option import JavaApi
 from wizard.model.packages import Package
 from wizard.model.prebuilt import PrebuiltRoute
@@ -83,7 +84,11 @@ def route_answer(setup: Setup) -> RouteAnswer:
     short: PrebuiltRoute = "official" if wanted_api(setup) == "current" else "quick"
     against_short = against_prebuilt(setup, short)
     if not against_short:
-        return _taking(setup, short, _why_it_fits(setup, ranked(setup, short)[0]))
+        return _taking(
+            setup,
+            short,
+            _why_it_fits(setup, ranked(setup, short)[0]) + _with_newer_driver(setup, short),
+        )
     if against_building := against_full(setup):
         # The version of a runtime is no obstacle of its own: it only rules the full route out.
         both = against_short + [each for each in against_building if each.key != "runtime_version"]
@@ -211,6 +216,16 @@ def _why_it_fits(setup: Setup, best: Supplies) -> str:
     if not setup.choices.gpu:
         return f"The published {release.title} also runs on the CPU alone, so {saving}."
     return f"The published {release.title} serves most NVIDIA cards, so {saving}."
+
+
+def _with_newer_driver(setup: Setup, route: PrebuiltRoute) -> str:
+    """Return a sentence on the release that only the driver rules out; empty if there is none."""
+    # As for another machine with these cards, whose driver is not judged.
+    machine = replace(setup.machine, gpu=GpuReport())
+    taken, wanted = (ranked(each, route)[0] for each in (setup, replace(setup, machine=machine)))
+    if taken.release == wanted.release:
+        return ""
+    return f" With a newer NVIDIA driver you would get {wanted.release.title}."
 
 
 def _manual_steps(setup: Setup, route: OfferedRoute) -> Iterator[Instruction]:

@@ -106,6 +106,12 @@ def test_a_release_whose_generated_kernels_cannot_run_is_refused(route, api):
     assert "full route" in found.manual[0].text
 
 
+def test_a_release_that_only_the_driver_rules_out_is_named():
+    reason = answer(bare("linux", "H100", "535.183.01", "12.2")).reason
+    assert reason.endswith("With a newer NVIDIA driver you would get TensorFlow Java 1.1.0.")
+    assert "driver" not in answer(bare("linux", "H100")).reason
+
+
 def test_a_toolkit_without_libdevice_is_not_used():
     host = bare("linux")
     machines.add_toolkit(host, "12.6")

@@ -11,8 +11,8 @@ from wizard.base.errors import InputError
 from wizard.base.text import counted
 from wizard.deliver.delivery import is_cuda_library
 from wizard.deliver.manifest import Manifest, read_manifest
-from wizard.model.capabilities import Capability
 from wizard.model.instruction import Instruction
+from wizard.model.prebuilt import Kernels
 from wizard.model.setup import Setup
 from wizard.saved.drift.change import Change
 from wizard.saved.history import History
@@ -74,7 +74,7 @@ def _is_native(name: str) -> bool:
     return bool({".dll", ".so", ".dylib"} & set(Path(name).suffixes))
 
 
-def gpu_code(delivered: Delivered) -> tuple[Capability, ...]:
+def kernels_of(delivered: Delivered) -> Kernels:
     """Empty if none could be read, as when the libraries are packed in a jar."""
     # Imported late, as only a changed card or driver needs these slow imports.
     from wizard.verify.fatbin import read_kernels
@@ -83,10 +83,6 @@ def gpu_code(delivered: Delivered) -> tuple[Capability, ...]:
     names = delivered.manifest.files if delivered.manifest else ()
     ours = [name for name in names if _is_native(name) and not is_cuda_library(paths.name(name))]
     try:
-        binaries = [read_binary(paths.join(delivered.folder, name)) for name in ours]
-        code = read_kernels(binaries).hand_written
+        return read_kernels(read_binary(paths.join(delivered.folder, name)) for name in ours)
     except InputError:
-        return ()
-    # Family code reaches as far as plain machine code does.
-    built = (Capability(c.capability, c.is_ptx, c.suffix.removesuffix("f")) for c in code)
-    return tuple(sorted(set(built)))
+        return Kernels()

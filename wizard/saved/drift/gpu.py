@@ -8,14 +8,13 @@ from functools import partial
 from wizard.base.versions import Version, dotted, parse_version
 from wizard.checks import capabilities, gpu, installs
 from wizard.checks.objections import FIRST_BLACKWELL
-from wizard.model import compat
 from wizard.model.capabilities import Capability, compiles_on, parse_capabilities, runs_on
 from wizard.model.instruction import Instruction
-from wizard.model.prebuilt import driver_is_too_old
+from wizard.model.prebuilt import Kernels, driver_compiles_ptx, driver_for_ptx, driver_is_too_old
 from wizard.model.setup import Setup
 from wizard.planning.supplies import supplies
 from wizard.saved.drift.change import Change
-from wizard.saved.drift.delivered import Delivered, gpu_code
+from wizard.saved.drift.delivered import Delivered, kernels_of
 from wizard.saved.drift.facts import Facts
 from wizard.saved.drift.new_card import replacement
 
@@ -38,11 +37,36 @@ def gpu_changes(before: Facts, now: Facts, setup: Setup, delivered: Delivered) -
     has_new_cards = before.get("cards") != now["cards"]
     if not has_new_driver and not has_new_cards:
         return
-    built = gpu_code(delivered) or _code_on_record(before, setup)
+    kernels = kernels_of(delivered)
+    built = _capabilities_of(kernels) or _code_on_record(before, setup)
     if has_new_driver:
-        yield _driver(_driver_text(before), now["driver"].value, setup, built)
+        change = _driver(_driver_text(before), now["driver"].value, setup, built)
+        yield _unless_ptx_is_too_new(change, setup, kernels)
     if has_new_cards:
-        yield _cards(before, now, setup, built)
+        yield _unless_ptx_is_too_new(_cards(before, now, setup, built), setup, kernels)
+
+
+def _capabilities_of(kernels: Kernels) -> tuple[Capability, ...]:
+    # Family code reaches as far as plain machine code does.
+    return tuple(
+        Capability(each.capability, each.is_ptx, each.suffix.removesuffix("f"))
+        for each in sorted(kernels.hand_written)
+    )
+
+
+def _unless_ptx_is_too_new(change: Change, setup: Setup, kernels: Kernels) -> Change:
+    """A card with machine code for some kernels may still need its driver to compile the others."""
+    report = setup.machine.gpu
+    needed = max(
+        (kernels.cuda_for_ptx(card.capability) for card in report.gpus if card.capability),
+        default=(),
+    )
+    is_harmless = change.effect == "nothing" and _is_for_this_system(setup)
+    if not is_harmless or driver_compiles_ptx(report, needed, setup.system):
+        return change
+    opening = "The driver is too old to compile the library's GPU code for this card."
+    remedy = installs.driver(setup).after(opening)
+    return replace(change, effect="reconfigure", remedy=remedy, steps=("gpu",), needs_user=True)
 
 
 def _code_on_record(before: Facts, setup: Setup) -> tuple[Capability, ...]:
@@ -93,7 +117,7 @@ def _driver(before: str, after: str, setup: Setup, built: Sequence[Capability]) 
     report, cuda = setup.machine.gpu, _cuda_of(setup)
     translates = any(_must_translate(built, card.capability) for card in report.gpus)
     # A driver translates only code from a CUDA that is no newer than itself.
-    shipped = compat.cuda_release(cuda).get("driver", {}).get(setup.system, "")
+    shipped = driver_for_ptx(cuda, setup.system)
     cannot_translate = translates and parse_version(after) < parse_version(shipped)
     if cannot_translate or driver_is_too_old(report, cuda, setup.system):
         opening = f"It is too old for the library's CUDA {dotted(cuda)}. Rebuilding will not help."

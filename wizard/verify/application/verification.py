@@ -104,9 +104,10 @@ def _supply(
     if not host.is_file(file) or paths.name(file).lower() not in BUILD_FILES:
         raise InputError(f"{path} is neither a Maven or Gradle project nor a jar.")
     tool, ask = ("Maven", ask_maven) if file.lower().endswith(".xml") else ("Gradle", ask_gradle)
+    scripts = " Gradle runs the project's build scripts, but none of its tasks."
     announce(
-        f"Asking {tool} for the class path. This runs the project's build in {paths.parent(file)}, "
-        "which may download its dependencies."
+        f"Asking {tool} for the class path of {paths.parent(file)}. It may download the project's "
+        f"dependencies.{scripts if tool == 'Gradle' else ''}"
     )
     return ask(host, file, trial.jdk, scratch)
 

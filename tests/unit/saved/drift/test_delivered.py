@@ -8,6 +8,7 @@ import pytest
 from tests.doubles.host import FakeHost
 from tests.doubles.machines import add_gpu, add_jdk, linux_machine
 from tests.doubles.results import windows_result
+from tests.unit.verify.binaries import generated_kernel
 from wizard.saved.history import History, Record
 
 
@@ -15,8 +16,8 @@ from wizard.saved.history import History, Record
 def delivered(tmp_path, wizard_home, built):
     """Records a good build of the Windows machine's checkout, with this GPU code in its folder."""
 
-    def call(*code, **answers):
-        folder = windows_result(tmp_path / "result", *code)
+    def call(*code, generated=b"", **answers):
+        folder = windows_result(tmp_path / "result", *code, generated=generated)
         record = Record(
             id="1",
             started=time.time(),
@@ -70,6 +71,18 @@ def test_the_librarys_own_code_outranks_the_record(host, delivered, reconfigure,
     delivered(*code, capabilities="7.5,8.6" if verdict == "rebuild" else "8.6")
     add_gpu(host, "NVIDIA GeForce RTX 2060", "7.5")
     assert reconfigure()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("driver", "ceiling", "verdict"),
+    [("536.25", "12.2", "reconfigure"), ("545.84", "12.3", "nothing")],
+)
+def test_a_driver_must_compile_the_generated_kernels(
+    host, delivered, reconfigure, driver, ceiling, verdict
+):
+    delivered("sm_89", generated=generated_kernel("", "sm_89", "8.3"))
+    add_gpu(host, driver=driver, ceiling=ceiling)
+    assert reconfigure()["Driver"]["effect"] == verdict
 
 
 def bare(system, card, capability, driver="560.94", ceiling="12.6"):
