@@ -14,14 +14,21 @@ jobs:
       fail-fast: false
       matrix:
         os: [windows-latest, ubuntu-latest]
-        python: ["3.11", "3.12", "3.13"]
+        python: ["3.11", "3.12", "3.13", "3.14", "3.15"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+      # GitHub's runners allow long paths, and a stock Windows does not.
+      - name: Switch long paths off
+        if: runner.os == 'Windows'
+        shell: pwsh
+        run: Set-ItemProperty HKLM:\SYSTEM\CurrentControlSet\Control\FileSystem LongPathsEnabled 0
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      - name: Install it with no compiler
+        run: "python -m pip install --only-binary :all: --no-binary gputil ."
       - run: python -m pip install -e ".[test]"
       - run: python -m pytest
 
@@ -31,6 +38,8 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
+      - name: Switch long paths off
+        run: Set-ItemProperty HKLM:\SYSTEM\CurrentControlSet\Control\FileSystem LongPathsEnabled 0
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
@@ -57,9 +66,11 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+      - name: Switch long paths off
+        run: Set-ItemProperty HKLM:\SYSTEM\CurrentControlSet\Control\FileSystem LongPathsEnabled 0
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       - run: python -m pip install .
       # The runner has no card, so one is named. TensorFlow then computes on the CPU.
       - name: Download, compile, deliver and verify

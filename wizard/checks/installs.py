@@ -73,6 +73,9 @@ def git_clone(setup: Setup) -> Instruction:
     elif setup.on_windows:
         # A short folder keeps Windows' path limit away.
         command += " C:/tf"
+        if "winget" in setup.machine.programs and "git" not in setup.machine.programs:
+            text = f"Install git, then get TensorFlow {version}'s source code in a new terminal:"
+            return Instruction(text, ("winget install --exact --id Git.Git", command))
     return Instruction(text, (command,))
 
 

@@ -59,7 +59,9 @@ def inspect_python(host: Host, path: str) -> Python:
 
 
 def _describe(host: Host, path: str) -> Python:
-    outcome = host.run([path, "-c", SELF_DESCRIPTION])
+    # On Windows the program may be Python's install manager, which would download a Python.
+    only_look = {"PYTHON_MANAGER_AUTOMATIC_INSTALL": "false"}
+    outcome = host.run([path, "-c", SELF_DESCRIPTION], env=only_look)
     try:
         executable, version, library, modules = json.loads(outcome.output.splitlines()[-1])
     except (ValueError, IndexError, TypeError):

@@ -17,7 +17,7 @@ from wizard.system.host import Host
 
 
 def _find_programs(host: Host) -> dict[str, str]:
-    found = {name: host.which_all(name) for name in ("patch", "winget")}
+    found = {name: host.which_all(name) for name in ("git", "patch", "winget")}
     maven = "mvn.cmd" if host.system == "windows" else "mvn"
     fetched = [paths.join(home, "bin") for home in fetched_homes(host, "maven")]
     folders = host.search_path() + fetched

@@ -23,6 +23,7 @@ from tests.doubles.machines import (
     reviewed,
     windows_machine,
 )
+from wizard.checks import installs
 from wizard.model.choices import OPTIONS, key_of_flag
 from wizard.system.host import Outcome
 
@@ -304,3 +305,11 @@ def test_bazelisk_is_told_its_version_and_never_run():
     assert found.plan.environment["USE_BAZEL_VERSION"] == "0.26.1"
     assert "Bazel 0.26.1" in check_of(found, "bazel").summary
     assert not [argv for argv in host.ran if "bazel" in argv[0]]
+
+
+def test_a_machine_with_no_git_is_not_told_to_run_it_first():
+    host = windows_machine()
+    commands = installs.git_clone(reviewed(host, source="sample").setup).commands
+    assert [command.split()[0] for command in commands] == ["winget", "git"]
+    host.put_on_path("C:/msys64/usr/bin")
+    assert len(installs.git_clone(reviewed(host, source="sample").setup).commands) == 1

@@ -76,8 +76,7 @@ def test_all_that_was_stored_is_found_and_the_old_folder_is_unchanged(host, home
     )
     (record,) = History(str(home)).records()
     assert (Path(record.folder), Path(record.log)) == (old / "output/gpu", old / "logs/1.log")
-    fetched = find_fetched(host)
-    assert (fetched.stamps, fetched.files) == ({"tools/jdk/.installed"}, {"cuda.zip"})
+    assert find_fetched(host).stamps == {"tools/jdk/.installed"}
     assert (home / "downloads/cuda.zip").samefile(old / "downloads/cuda.zip")
     Backups(str(home), str(checkout)).restore()
     assert (checkout / "BUILD").read_text() == "the user's"

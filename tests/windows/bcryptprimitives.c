@@ -1,0 +1,8 @@
+/* Libraries written in Rust import this one function of Windows 10, which Wine 8 lacks. */
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) {
+  return RtlGenRandom(data, (ULONG)size);
+}
