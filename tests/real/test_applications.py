@@ -65,7 +65,7 @@ def test_a_sound_project_gets_no_diagnosis_is_run_and_is_not_changed(tmp_path):
     assert statuses["cpu-run"] == "ok"
     assert result["capabilities"][-2:] == ["sm_80", "compute_80"]
     assert "CUDA 11.2 and cuDNN 8.1" in output
-    assert "This runs the project's build" in notes
+    assert "Asking Maven for the class path" in notes
     assert files_of(project) == before
 
 
@@ -105,7 +105,7 @@ def test_a_version_with_no_gpu_build_for_windows(tmp_path):
         """Judges as on Windows, with this machine's Maven."""
 
         def run(self, argv, **options):
-            return super().run(["mvn", *argv[4:], "-Dmdep.pathSeparator=;"], **options)
+            return super().run(["mvn", *argv[4:]], **options)
 
     native = "tensorflow-core-native:1.1.0:windows-x86_64"
     project = maven_project(tmp_path, "tensorflow-core-api:1.1.0", native)

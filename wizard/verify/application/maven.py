@@ -1,100 +1,132 @@
-"""Asks Maven for a project's class path, and for which dependency brings which."""
+"""Asks Maven for a project's class path, and for which dependency brings which.
+
+Any goal or phase would run plugins as the project has set them up, and those may rewrite its
+files. So Maven only reads the poms, and data/java/maven-extension answers and ends it.
+"""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
+from wizard import data
 from wizard.base import paths
 from wizard.base.errors import InputError, WizardError
-from wizard.base.maven import DEPENDENCY_PLUGIN
+from wizard.base.owned import create
 from wizard.base.redact import redact_secrets
 from wizard.deliver.launcher import SEPARATORS
 from wizard.model.machine import Jdk
 from wizard.system.host import Host
-from wizard.verify.application.build_tool import MAX_ANSWER_BYTES, BuildTool, main_module
-from wizard.verify.application.supply import Artifact, Declared, Supply
+from wizard.verify.application.build_tool import (
+    MAX_ANSWER_BYTES,
+    BuildTool,
+    main_module,
+    parse_answers,
+)
+from wizard.verify.application.supply import Artifact, Supply
 
 MAVEN = BuildTool("Maven", "mvn", "mvnw", ".cmd", "https://maven.apache.org/install.html")
+EXTENSION = data.FOLDER / "java/maven-extension/class-path.jar"
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_MODULE = re.compile(r"<module>([^<]+)</module>")
-# Such as "|  \- org.tensorflow:tensorflow-core-api:jar:linux-x86_64:0.5.0:compile".
-_BRANCH = re.compile(r"(?P<indent>[| ]*)[+\\]- (?P<artifact>\S+:\S+:\S+:\S+):(?P<scope>\w+)")
-_NOT_AT_RUN_TIME = ("test", "provided")
-# Maven finds a sibling module only once it has passed that module's compile phase.
-_COMPILE_NOTHING = ("compile", "-Dmaven.main.skip=true", "-Dmaven.resources.skip=true")
-_NO_TENSORFLOW_JAR = re.compile(
-    r"Could not resolve dependencies.*org\.tensorflow:\S*-gpu", re.DOTALL
+# No such phase exists, so a Maven that has not loaded the extension stops too.
+_NO_PHASE = "tf-jni-wizard-class-path"
+_WRAPPER_JAR = "maven-wrapper.jar"
+# What a wrapper reads to find and fetch its Maven.
+_WRAPPER_FILES = (
+    ".mvn/jvm.config",
+    ".mvn/wrapper/maven-wrapper.properties",
+    ".mvn/wrapper/MavenWrapperDownloader.java",
 )
+_EXTENSION_PATH = re.compile(
+    r"""(?m)(?P<quote>["']?)-D ?maven\.ext\.class\.path="""
+    r"""(?P<value>"[^"]*"|'[^']*'|[^"'\n]*?)(?P=quote)(?=\s+["']?-|\s*$)"""
+)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_MODULE = re.compile(r"<(?:module|subproject)>([^<]+)</")
 _UNREADABLE = re.compile(r"Non-(?:parseable|readable) POM|Malformed POM|could not read \d+ project")
 
 
 def ask_maven(host: Host, pom: str, jdk: Jdk | None, scratch: str) -> Supply:
     folder = paths.parent(pom)
     top = _top_folder(host, folder)
-    answers = paths.join(scratch, "maven")
-    arguments = ["--batch-mode", "--quiet", "-Dstyle.color=never", "-DoutputEncoding=UTF-8"]
-    if top != folder:
-        arguments += ["--projects", folder.removeprefix(top).lstrip("/"), "--also-make"]
-    poms = list(_poms(host, top, set()))
-    compile_phase = _COMPILE_NOTHING if len(poms) > 1 else ()
-    tree = [f"{DEPENDENCY_PLUGIN}:tree", f"-DoutputFile={answers}/trees", "-DappendOutput=true"]
-    class_path = [
-        f"{DEPENDENCY_PLUGIN}:build-classpath",
-        f"-Dmdep.outputFile={answers}/${{project.groupId}}-${{project.artifactId}}",
+    modules = _read_modules(host, jdk, top, scratch, only=pom) if top != folder else []
+    # A module that only a profile lists is not among those that Maven reads from the top.
+    modules = modules or _read_modules(host, jdk, folder, scratch)
+    supply = main_module(modules)
+    return replace(supply, failure=_failure(supply.failure)) if supply.failure else supply
+
+
+def _read_modules(
+    host: Host, jdk: Jdk | None, folder: str, scratch: str, only: str = ""
+) -> list[tuple[Artifact, Supply]]:
+    """Run Maven in the folder, and return each of its modules, or the one with the pom `only`."""
+    scratch = paths.join(scratch, "maven-module" if only else "maven")
+    answers, log = paths.join(scratch, "answers.txt"), paths.join(scratch, "log.txt")
+    # Java may be unable to spell or reach the folder that the wizard is installed in.
+    create(extension := paths.join(scratch, EXTENSION.name), EXTENSION)
+    extensions = filter(None, (extension, users_extensions(host, folder)))
+    argv = [
+        *_maven_command(host, jdk, folder, scratch),
+        *("--batch-mode", "--quiet", "-Dstyle.color=never"),
+        # The project's .mvn/maven.config may name a log file of its own.
+        *("--log-file", log),
+        f"-Dmaven.ext.class.path={SEPARATORS[host.system].join(extensions)}",
+        _NO_PHASE,
     ]
-    outcome = MAVEN.run(host, jdk, top, [*arguments, *compile_phase, *tree, *class_path])
-    if outcome.code and _NO_TENSORFLOW_JAR.search(outcome.output):
-        # The tree alone needs no jar, and shows whether one is named that never existed.
-        MAVEN.run(host, jdk, top, [*arguments, *tree])
-    failure = _reason(outcome.output) if outcome.code else ""
-    if failure and _UNREADABLE.search(outcome.output):
-        raise InputError(f"Maven cannot read the project. It says: {failure}")
-    modules = []
-    for module, declared in parse_trees(host.read_text(f"{answers}/trees", MAX_ANSWER_BYTES)):
-        listed = host.read_text(f"{answers}/{module.group}-{module.name}", MAX_ANSWER_BYTES)
-        entries = _run_time_entries(listed.split(SEPARATORS[host.system]), declared)
-        file = next((each for each in poms if _is_pom_of(host, each, module)), pom)
-        modules.append((module, Supply("maven", entries, file, declared)))
-    if failure:
-        failure = f"Maven could not work out the class path. It says: {failure}"
-    if not modules:
-        raise WizardError(failure or "Maven ended well, but listed no dependencies.")
-    return replace(modules[-1][1] if top != folder else main_module(modules), failure=failure)
+    # Not as arguments, in which cmd.exe and Maven 4's script would expand a folder's name.
+    variables = {"TF_JNI_ANSWERS": answers} | ({"TF_JNI_MODULE": only} if only else {})
+    outcome = MAVEN.run(host, jdk, folder, argv, variables)
+    if host.is_file(answers):
+        return parse_answers("maven", host.read_text(answers, MAX_ANSWER_BYTES))
+    output = f"{host.read_text(log)}\n{outcome.output}"
+    if _UNREADABLE.search(output):
+        raise InputError(f"Maven cannot read the project. It says: {_reason(output)}")
+    if _NO_PHASE in output:
+        raise WizardError(
+            "This Maven did not load the extension that lists the class path. Use Maven 3.6 or "
+            "newer, or verify the project's jar."
+        )
+    raise WizardError(_failure(output))
 
 
-def parse_trees(text: str) -> list[tuple[Artifact, tuple[Declared, ...]]]:
-    """The output of `dependency:tree`: each module, with what it declares."""
-    modules: list[tuple[Artifact, list[tuple[str, list[Artifact]]]]] = []
-    for line in text.splitlines():
-        if not (branch := _BRANCH.match(line)):
-            if line.count(":") >= 3:
-                modules.append((_artifact(line.strip()), []))
-        elif modules and not branch["indent"]:
-            modules[-1][1].append((branch["scope"], [_artifact(branch["artifact"])]))
-        elif modules and modules[-1][1]:
-            scope, artifacts = modules[-1][1][-1]
-            # Maven lists an artifact once, so one that the program needs may stand under a test's.
-            if scope not in _NOT_AT_RUN_TIME or branch["scope"] in _NOT_AT_RUN_TIME:
-                artifacts.append(_artifact(branch["artifact"]))
-    return [(module, tuple(_declared(*root) for root in roots)) for module, roots in modules]
+def users_extensions(host: Host, folder: str) -> str:
+    """Return the user's own maven.ext.class.path, which the wizard's would otherwise replace."""
+    above = (paths.join(each, ".mvn") for each in paths.lineage(folder))
+    settings = next(filter(host.is_dir, above), paths.join(folder, ".mvn"))
+    strongest_first = (
+        host.getenv("MAVEN_ARGS"),
+        host.read_text(paths.join(settings, "maven.config")),
+        host.getenv("MAVEN_OPTS"),
+        host.read_text(paths.join(settings, "jvm.config")),
+    )
+    for options in strongest_first:
+        if found := _EXTENSION_PATH.findall(re.sub(r"(?m)^\s*#.*", "", options)):
+            return paths.unquote(found[-1][1])
+    return ""
 
 
-def _run_time_entries(files: list[str], declared: tuple[Declared, ...]) -> tuple[str, ...]:
-    """Maven's own `runtime` filter would also drop the jars that a project names by their path."""
-    left_out = {a.file_name for each in declared if each.only_for for a in each.artifacts}
-    entries = (paths.tidy(file.strip()) for file in files)
-    return tuple(entry for entry in entries if entry and paths.name(entry) not in left_out)
+def _maven_command(host: Host, jdk: Jdk | None, folder: str, scratch: str) -> list[str]:
+    """Return what starts the project's Maven.
+
+    Most wrappers download their own jar into the project if it is not there. A copy of such a
+    wrapper is run in `scratch`, only to say where the Maven that it starts is.
+    """
+    wrapper = MAVEN.wrapper + MAVEN.suffix(host)
+    needs_jar = _WRAPPER_JAR in host.read_text(paths.join(folder, wrapper))
+    if not needs_jar or host.is_file(paths.join(folder, ".mvn/wrapper", _WRAPPER_JAR)):
+        return MAVEN.command(host, folder)
+    for name in (wrapper, *_WRAPPER_FILES):
+        if host.is_file(file := paths.join(folder, name)):
+            create(paths.join(scratch, name), Path(file))
+    argv = [*MAVEN.command(host, scratch), "--batch-mode", "--version"]
+    # The user's own arguments could silence the answer.
+    output = MAVEN.run(host, jdk, scratch, argv, {"MAVEN_ARGS": "", "MAVEN_CONFIG": ""}).output
+    if not (home := re.search(r"(?m)^Maven home: (.+)", output)):
+        raise WizardError(f"{wrapper} could not start Maven. It says: {_reason(output)}")
+    return [paths.join(paths.tidy(home[1].strip()), "bin", MAVEN.program + MAVEN.suffix(host))]
 
 
-def _declared(scope: str, artifacts: list[Artifact]) -> Declared:
-    only_for = scope if scope in _NOT_AT_RUN_TIME else ""
-    return Declared(artifacts[0], tuple(artifacts[1:]), only_for)
-
-
-def _artifact(text: str) -> Artifact:
-    group, name, _, *classifier, version = text.split(":")
-    return Artifact(group, name, version, "".join(classifier))
+def _failure(output: str) -> str:
+    return f"Maven could not work out the class path. It says: {_reason(output)}"
 
 
 def _reason(output: str) -> str:
@@ -107,33 +139,19 @@ def _reason(output: str) -> str:
     return redact_secrets(re.sub(r"\s*-> \[Help \d+\]", "", reason))[:900]
 
 
-def _without_comments(host: Host, pom: str) -> str:
-    return _COMMENT.sub("", host.read_text(pom))
-
-
-def _module_folders(host: Host, folder: str) -> list[str]:
-    names = _MODULE.findall(_without_comments(host, paths.join(folder, "pom.xml")))
-    return [paths.join(folder, name.strip().removesuffix("pom.xml")) for name in names]
-
-
 def _top_folder(host: Host, folder: str) -> str:
-    """The outermost project that has this one among its modules."""
+    """Return the outermost project that has this one among its modules."""
     top = folder
     for above in paths.lineage(folder)[1:]:
-        if top in _module_folders(host, above):
+        if _has_module(host, above, top):
             top = above
     return top
 
 
-def _poms(host: Host, folder: str, seen: set[str]) -> Iterator[str]:
-    if folder not in seen:
-        seen.add(folder)
-        yield paths.join(folder, "pom.xml")
-        for module in _module_folders(host, folder):
-            yield from _poms(host, host.real_path(module), seen)
-
-
-def _is_pom_of(host: Host, pom: str, module: Artifact) -> bool:
-    own = re.sub(r"(?s)<parent>.*?(?:</parent>|\Z)", "", _without_comments(host, pom))
-    name = re.search(r"<artifactId>([^<]*)", own)
-    return name is not None and name[1].strip() == module.name
+def _has_module(host: Host, folder: str, module: str) -> bool:
+    pom = _COMMENT.sub("", host.read_text(paths.join(folder, "pom.xml")))
+    if names := _MODULE.findall(pom):
+        return module in (paths.join(folder, n.strip().removesuffix("pom.xml")) for n in names)
+    # From model 4.1, a pom that lists no modules has all those in the folders just below it.
+    finds_its_own = "<packaging>pom<" in pom and re.search(r"(POM/|<modelVersion>)4\.[1-9]", pom)
+    return bool(finds_its_own) and paths.parent(module) == folder

@@ -1,12 +1,9 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.doubles.projects import dependency, gradle_project, maven_project
 from tests.unit.verify.application.jars import machine
 from wizard.verify.application.changes import change_to
 from wizard.verify.application.inventory import Inventory
-from wizard.verify.application.maven import parse_trees
 from wizard.verify.application.releases import gpu_artifacts
 from wizard.verify.application.supply import Artifact, Declared, Supply
 
@@ -43,22 +40,3 @@ def test_a_library_that_brings_the_wrong_jar_gets_an_exclusion(tmp_path, file, e
         f'implementation("{API}")',
         f'implementation("{GPU}")',
     )
-
-
-_WORD = st.from_regex(r"[a-z0-9][a-z0-9._-]{0,8}", fullmatch=True)
-_ARTIFACT = st.builds(Artifact, _WORD, _WORD, _WORD, st.just("") | _WORD)
-_DECLARED = st.builds(
-    Declared, _ARTIFACT, st.lists(_ARTIFACT, max_size=3).map(tuple), st.sampled_from(["", "test"])
-)
-
-
-@settings(derandomize=True, max_examples=40, deadline=None)
-@given(st.lists(_DECLARED, max_size=4), st.sampled_from(["", " (optional)"]))
-def test_mavens_tree_is_read_back(declared, remark):
-    lines = ["com.example:app:jar:1"]
-    for each in declared:
-        for depth, found in enumerate(each.artifacts):
-            words = (found.group, found.name, "jar", found.classifier, found.version)
-            scope = each.only_for or "compile"
-            lines.append(f"{'|  ' * depth}+- {':'.join(filter(None, words))}:{scope}{remark}")
-    assert parse_trees("\n".join(lines)) == [(Artifact("com.example", "app", "1"), tuple(declared))]
