@@ -8,7 +8,7 @@ from wizard.base.owned import NotOursError, create
 from wizard.base.versions import dotted
 from wizard.model.answers import Answers
 from wizard.model.capabilities import spell
-from wizard.model.choices import Choices
+from wizard.model.choices import OPTIONS, Choices
 from wizard.model.option import Answer
 from wizard.model.setup import Setup
 from wizard.saved.drift.records import Records, baseline_of, resolved_paths
@@ -46,8 +46,13 @@ def capture(host: Host, setup: Setup, name: str) -> Preset:
     hints = portable(host, typed | resolved)
     answers, left_out = without_secrets({**_detected(setup), **chosen, **_named(setup), **hints})
     unread = (f"Left out: {problems[key]}" for key in CHOICE_KEYS if key in problems)
-    tensorflow = dotted(setup.source.tensorflow)
-    return Preset(name, answers, tensorflow=tensorflow, notes=(*unread, *secrets_note(left_out)))
+    for_one_run = (
+        f"A preset never holds {option.flag}, so give it each time."
+        for key, option in OPTIONS.items()
+        if not option.in_presets and choices.answer(key)
+    )
+    notes = (*unread, *for_one_run, *secrets_note(left_out))
+    return Preset(name, answers, tensorflow=dotted(setup.source.tensorflow), notes=notes)
 
 
 def portable(host: Host, answers: Answers) -> dict[str, Answer]:

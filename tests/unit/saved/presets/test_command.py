@@ -209,3 +209,9 @@ def test_built_in_presets_pass_on_their_machines(host, cli, plan):
     assert cli("plan", "/src/tf", "--preset", "linux-2.14", on=linux_machine())[0] == 0
     found = plan(host.add_tree("C:/j", java_tree("0.5.0")), "--preset", "windows-java-0.5.0")
     assert "sm_35,sm_50,sm_60,sm_70,sm_75,compute_80" in found["bazelrc"]
+
+
+def test_saving_names_the_flags_that_a_preset_never_holds(cli):
+    notes = cli("preset", "save", "mine", "--out", "C:/result", "--os", "windows")[2]
+    assert "never holds --out" in notes
+    assert "never holds --os" in notes

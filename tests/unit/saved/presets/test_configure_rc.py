@@ -1,9 +1,14 @@
 """Importing what TensorFlow's configure wrote."""
 
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.doubles.machines import CUDA_FOLDER, linux_machine
 from wizard.base.errors import InputError
+from wizard.saved.presets.configure_rc import read_configure_rc
 from wizard.saved.presets.library import Library
 
 WINDOWS = r"""
@@ -50,7 +55,8 @@ def test_answers_and_damaged_paths(read, cudnn, encoding):
         "cpu": "avx2",
         "eigen_inline": False,
     }
-    assert preset.notes[0] == "--config=tensorrt was not taken over."
+    assert preset.notes[0].endswith("GPU settings: --config=tensorrt (line 10).")
+    assert preset.notes[1].endswith("works it out itself: lines 3, 4, 12 and 14.")
 
 
 def test_a_linux_file_with_clang(read):
@@ -103,4 +109,125 @@ def test_a_line_that_cannot_be_read_is_named(read):
     text = (
         'build --action_env TF_CUDNN_VERSION="8"\nbuild \u2013action_env TF_CUDA_VERSION="11.2"\n'
     )
-    assert read(text).notes == ("Line 2 could not be read, so TF_CUDA_VERSION was not taken over.",)
+    assert read(text).notes == ("Not taken over, because it could not be read: line 2.",)
+
+
+def on_linux(*lines):
+    return read_configure_rc(linux_machine(), "\n".join(lines), "mine", "/rc")
+
+
+PYTHON = 'build --action_env PYTHON_BIN_PATH="/usr/bin/python3"'
+
+
+@pytest.mark.parametrize("asking", ["build --config=cuda_clang", "build --config=cuda", ""])
+def test_the_lines_that_configure_writes_for_a_downloaded_cuda(asking):
+    preset = on_linux(
+        'build:cuda --repo_env HERMETIC_CUDA_VERSION="12.6.3"',
+        'build:cuda --repo_env HERMETIC_CUDNN_VERSION="9.4.0"',
+        'build:cuda --repo_env HERMETIC_CUDA_COMPUTE_CAPABILITIES="compute_86"',
+        asking,
+    )
+    assert preset.notes == ()
+    assert preset.answers == {
+        "gpu": True,
+        "cuda_version": "12.6.3",
+        "cudnn_version": "9.4.0",
+        "capabilities": "compute_86",
+    } | ({"compiler": "clang"} if "clang" in asking else {})
+
+
+def test_clang_in_a_build_for_the_cpu():
+    preset = on_linux(
+        'build --action_env CLANG_COMPILER_PATH="/opt/llvm/bin/clang"',
+        "build --repo_env=CC=/opt/llvm/bin/clang",
+        "build --repo_env=BAZEL_COMPILER=/opt/llvm/bin/clang",
+    )
+    assert preset.notes == ()
+    assert preset.answers == {
+        "gpu": False,
+        "compiler": "clang",
+        "compiler_path": "/opt/llvm/bin/clang",
+    }
+
+
+@pytest.mark.parametrize(
+    ("copts", "level", "kept"),
+    [
+        ("-march=skylake", "avx2", "-march=skylake"),
+        ("-march=znver3 -O3", "avx2", "-march=znver3 -O3"),
+        ("-march=ivybridge", "avx", "-march=ivybridge"),
+        ("-march=nehalem", "portable", "-march=nehalem"),
+        ("-march=x86-64", "portable", ""),
+        ("-mavx -mavx2 -mfma -msse4.2", "avx2", "-msse4.2"),
+        ("-mavx512f", "avx2", "-mavx512f"),
+        ("-Wno-sign-compare", None, ""),
+    ],
+)
+def test_what_no_cpu_level_says_is_kept_as_a_flag(copts, level, kept):
+    answers = on_linux(PYTHON, *(f"build:opt --copt={each}" for each in copts.split())).answers
+    assert answers.get("cpu") == level
+    assert answers.get("flags", ()) == tuple(f"--copt={each}" for each in kept.split())
+
+
+def test_other_options_become_answers_or_flags_as_bazel_reads_them():
+    preset = on_linux(
+        PYTHON,
+        "build:xla --define with_xla_support=true",
+        "build --config=xla --config=mine --config monolithic",
+        r"build:mine --jobs 6 -c opt --per_file_copt=.*\\.cc@-O1 --config=mine",
+        "build --disk_cache= --verbose_failures",
+    )
+    assert preset.notes == ()
+    assert (preset.answers["xla"], preset.answers["jobs"]) == (True, "6")
+    assert preset.answers["flags"] == (
+        "--compilation_mode=opt",
+        r"--per_file_copt=.*\.cc@-O1",
+        "--config=monolithic",
+        "--disk_cache=",
+        "--verbose_failures",
+    )
+
+
+def test_a_secret_is_neither_stored_nor_shown(cli, tmp_path):
+    file = tmp_path / ".tf_configure.bazelrc"
+    lines = ("--remote_header=x-key=hunter2", "--action_env MINE=hunter2")
+    file.write_text("\n".join([PYTHON, *(f"build {each}" for each in lines)]))
+    _, output, notes = cli("preset", "import", file)
+    assert "--remote_header" in notes
+    assert "MINE (line 3)" in " ".join(notes.split())
+    assert "hunter2" not in output + notes + cli("preset", "export", "tf_configure")[1]
+
+
+_LINES = [
+    'build --action_env TF_CUDA_VERSION="11.2"',
+    'build --repo_env TF_CUDA_VERSION="11.8"',
+    'build:cuda --repo_env HERMETIC_CUDA_VERSION="12.6.3"',
+    'build:cuda --repo_env LOCAL_CUDA_PATH="/opt/local"',
+    'build --action_env GCC_HOST_COMPILER_PATH="/usr/bin/gcc-9"',
+    'build --action_env CLANG_COMPILER_PATH="/opt/llvm/bin/clang"',
+    'build --action_env TF_CUDA_PATHS="/opt/cuda,/opt/nccl,/opt/cudnn"',
+    'build --action_env CUDA_TOOLKIT_PATH="/opt/toolkit"',
+    'build --action_env TF_NCCL_VERSION="2.18"',
+    "build --config=rocm",
+    "build --define=no_aws_support=true",
+    "build:gcp --define=with_gcp_support=true",
+    "build:windows --copt=/W0",
+    "build:opt --copt=-march=skylake",
+    "startup --output_user_root=/big",
+    "try-import %workspace%/mine.rc",
+    "test --test_size_filters=small",
+    "TF_CUDNN_VERSION=8.9",
+]
+
+
+@given(st.lists(st.sampled_from(_LINES), unique=True))
+def test_each_line_is_in_the_preset_or_in_a_note(lines):
+    preset = on_linux(PYTHON, *lines)
+    notes = " ".join(preset.notes)
+    named = {
+        n for each in re.findall(r"lines? ([\d, and]+)", notes) for n in re.findall(r"\d+", each)
+    }
+    for number, line in enumerate(lines, 2):
+        values = line.replace('"', "").rpartition("=")[2].split(",")
+        is_kept = all(value in f"{preset.answers} {notes}" for value in values)
+        assert is_kept or str(number) in named, line
