@@ -6,7 +6,9 @@ from functools import partial
 from wizard.base.paths import is_plain
 from wizard.checkout.layouts import LAYOUTS
 from wizard.checks import installs, runtime
-from wizard.model.check import Check
+from wizard.checks.objections import against_full
+from wizard.model.check import Check, Status
+from wizard.model.choices import OPTIONS
 from wizard.model.instruction import Instruction
 from wizard.model.setup import Setup
 from wizard.planning import patches
@@ -57,6 +59,7 @@ def _java_sources(setup: Setup) -> Iterator[Check]:
 def _full(setup: Setup) -> Iterator[Check]:
     source = setup.source
     yield Check("layout", "source", "ok", LAYOUTS[source.layout].description)
+    yield from _unmet_choices(setup)
     if setup.on_windows:
         yield from _on_windows(setup)
     if source.api == "legacy" and source.tensorflow >= (2, 17):
@@ -72,6 +75,22 @@ def _full(setup: Setup) -> Iterator[Check]:
         )
     if not setup.machine.is_preview:
         yield from _location(setup)
+
+
+def _unmet_choices(setup: Setup) -> Iterator[Check]:
+    """Name the answers that a build of this checkout cannot honour."""
+    reasons = {each.key: each.text for each in against_full(setup)}
+    if setup.choices.skip_export and setup.source.layout != "java-api":
+        reasons["skip_export"] = "Only tensorflow/java 0.x has an export of ops to skip."
+    for key, reason in reasons.items():
+        # With these, hours would go into a library that the user cannot use.
+        status: Status = "fail" if key in ("api", "os") else "warn"
+        fix = Instruction(
+            "Leave that answer out, or choose what suits it.",
+            flags=(OPTIONS[key].flag,),
+            edits={key: ""},
+        )
+        yield Check(f"unmet-{key.replace('_', '-')}", "source", status, reason, fix)
 
 
 def _on_windows(setup: Setup) -> Iterator[Check]:
