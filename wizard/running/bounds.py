@@ -19,14 +19,11 @@ from wizard.model.plan import (
 )
 from wizard.model.setup import Setup
 from wizard.planning.folders import work_folder
-from wizard.planning.layouts.java_maven import clear_dependencies
 from wizard.planning.tools import temp_folder
 
 
 def require_in_bounds(action: Action, setup: Setup, plan: Plan) -> None:
     allowed = [work_folder(setup), temp_folder(setup), paths.join(plan.directory, "bazel-bin")]
-    if setup.source.java:
-        allowed.append(clear_dependencies(setup).folder)
     for path in _changed_by(action):
         require_inside(path, (*allowed, *action.edits))
 

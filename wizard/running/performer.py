@@ -64,6 +64,8 @@ class Performer:
             backed_up.update(action.edits)
             self._tracker.doing(action.title)
             actions.perform(action, self._host, self._run_program)
+            if action.edits:
+                self._backups().remember(action.edits)
 
     def wait_for_downloads(self, names: Collection[str] | None = None) -> None:
         if self._plan.downloads:
@@ -93,9 +95,11 @@ class Performer:
 
     def _back_up(self, edits: list[str]) -> None:
         if edits:
-            backups = Backups(self._setup.machine.wizard_home, self._setup.source.root)
-            for copy in backups.keep(edits):
+            for copy in self._backups().keep(edits):
                 self._log.note(f"==> What was there is kept in {copy.as_posix()}")
+
+    def _backups(self) -> Backups:
+        return Backups(self._setup.machine.wizard_home, self._setup.source.root)
 
     def _environment(self) -> dict[str, str]:
         # The steps after Bazel have no compiled work to lose, and Maven may be newly installed.

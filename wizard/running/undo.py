@@ -16,6 +16,8 @@ from wizard.saved.history import new_id
 class _Journal(Stored, frozen=True, kw_only=True):
     # By path relative to the checkout: whether it was there before the first edit.
     existed: dict[str, bool] = msgspec.field(default_factory=dict)
+    # By the same paths: the digest of a folder as the last build left it.
+    made: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 _FORMAT = Format(_Journal, "The backups are beside it.")
@@ -44,13 +46,24 @@ class Backups:
                 if path.exists():
                     copy_whole(path, self._folder / "before" / name)
                 _FORMAT.write(self._folder / "journal.json", journal)
-            elif path.exists():
+            elif path.exists() and (digest := _digest(path)) != journal.made.get(name):
                 # Named for its content, so that builds which change nothing take no more room.
-                version = self.later_versions / _digest(path) / name
+                version = self.later_versions / digest / name
                 if not version.exists():
                     copy_whole(path, version)
                 later.append(version)
         return later
+
+    def remember(self, edits: Iterable[str]) -> None:
+        """Record what a step left in Maven's folders, so that no later build keeps a copy of it.
+
+        They hold gigabytes. Sources are always kept, since the user may edit one during a step.
+        """
+        journal = self._read()
+        for path in map(Path, edits):
+            if path.name == "target" and path.exists():
+                journal.made[path.relative_to(self._checkout).as_posix()] = _digest(path)
+                _FORMAT.write(self._folder / "journal.json", journal)
 
     def restore(self) -> Path:
         """Put everything back. What it replaces may hold later work, so that is kept: see where."""

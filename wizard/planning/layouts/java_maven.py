@@ -28,19 +28,26 @@ def step(setup: Setup, properties: Sequence[str], modules: Sequence[str]) -> Run
         *("--projects", ",".join(f"tensorflow-core/{module}" for module in modules), "--also-make"),
     )
     generating_modules = dict.fromkeys((setup.source.workspace, _api_module(setup)))
+    # Maven also builds the parents, and the generator wherever a module's pom asks for it.
+    siblings = (f"tensorflow-core/{name}" for name in ("tensorflow-core-generator", *modules))
+    built_modules = dict.fromkeys((".", "tensorflow-core", *siblings))
     return Run(
         argv,
         root,
         tools.msvc_variables(setup),
         title="Have Maven make the JNI library and the jars",
-        edits=tuple(paths.join(module, "src/gen") for module in generating_modules),
+        edits=(
+            *(paths.join(module, "src/gen") for module in generating_modules),
+            *(paths.join(root, module, "target") for module in built_modules),
+        ),
     )
 
 
 def clear_dependencies(setup: Setup) -> Empty:
     """Maven only adds to that folder, so another revision's jars would be delivered too."""
-    folder = paths.join(_api_module(setup), "target/dependency")
-    return Empty(folder, title="Clear the jars that an earlier build copied")
+    target = paths.join(_api_module(setup), "target")
+    title = "Clear the jars that an earlier build copied"
+    return Empty(paths.join(target, "dependency"), title=title, edits=(target,))
 
 
 def outputs(setup: Setup, version: str) -> tuple[Output, ...]:
