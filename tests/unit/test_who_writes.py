@@ -20,7 +20,8 @@ WRITERS = {
     """,
     "a scratch folder that it has just made": """
         deliver/earlier deliver/loader deliver/repository verify/application/class_path
-        verify/cuda_opening verify/jars verify/jvm verify/model/running
+        verify/cuda_opening verify/jars verify/jvm verify/kernel_checks verify/model/running
+        verify/run_checks verify/trace
     """,
     "a jar in memory": "deliver/jar_files",
     "this project's own files, for its developers": "explain/troubleshooting fetch/refresh",
