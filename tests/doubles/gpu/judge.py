@@ -114,10 +114,12 @@ def judge_ptx(text):
         reason = f"PTX {version[1]}.{version[2]} is newer than the driver's 7.{DRIVER_CUDA[1]}"
         return Verdict(UNSUPPORTED_PTX_VERSION, "ptx", target[1], reason)
 
+    # PTX for sm_90a compiles on a card of 9.0, but only if ptxas is given that very name.
+    architecture = target[1] if target[1] == f"sm_{CARD}a" else f"sm_{CARD}"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "module.ptx").write_text(text)
         # Optimising would take several times as long, and refuses nothing more.
-        command = [os.environ["STAND_IN_GPU_PTXAS"], f"-arch=sm_{CARD}", "-O0", "module.ptx"]
+        command = [os.environ["STAND_IN_GPU_PTXAS"], f"-arch={architecture}", "-O0", "module.ptx"]
         done = subprocess.run(command, cwd=folder, env={}, capture_output=True, text=True)
     if done.returncode == 0:
         return Verdict(LOADED, "ptx", target[1])
