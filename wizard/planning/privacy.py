@@ -11,8 +11,11 @@ from wizard.model.secrets import HEADER_VARIABLE, Secrets, masked, split_off_sec
 from wizard.model.setup import Setup
 from wizard.planning.folders import work_folder
 
-# Under its output base.
-BAZEL_LOGS = ("*.log", "*.log.*", "*.profile*", "server/jvm.out", "server/cmdline")
+# Under its output base. The last is what each action printed.
+BAZEL_LOGS = (
+    *("*.log", "*.log.*", "*.profile*", "server/jvm.out", "server/cmdline"),
+    "execroot/*/bazel-out/_tmp/actions/std*",
+)
 # The owner, the system and the administrators, by ids that hold in every language of Windows.
 _TRUSTED = ("*S-1-3-4", "*S-1-5-18", "*S-1-5-32-544")
 

@@ -1,0 +1,46 @@
+"""Where the real Bazel sends and writes a build's secrets."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tests.doubles.passwords import shows_password
+from tests.doubles.processes import stop_servers
+from wizard.flow.review import review
+from wizard.model.plan import Write
+from wizard.model.secrets import HEADER_VARIABLE
+from wizard.running.pipeline import Build
+from wizard.session.session import Session
+from wizard.system.host import Host
+
+PASSWORD = """Qzj/#\\ "Qzj'["""
+RULES = "".join(
+    f'genrule(name = "{name}", outs = ["{name}.txt"], cmd = "env; exit 1")\n'
+    for name in ("library", "jar")
+)
+
+
+def test_they_reach_the_cache_and_only_private_files(
+    wizard_home, bazel_prefix, offline_flags, site, monkeypatch
+):
+    monkeypatch.setenv(HEADER_VARIABLE, f"x-team={PASSWORD}")
+    monkeypatch.setenv("HTTPS_PROXY", site.address.replace("//", f"//bob:{PASSWORD}@"))
+    flags = (*offline_flags, "--announce_rc", f"--action_env=A_TOKEN={PASSWORD}")
+    answers = {"source": "sample", "gpu": False, "bazel": str(bazel_prefix), "flags": flags}
+    found = review(Session(Host(), answers | {"remote_cache": site.address}).probed())
+    plan = found.plan.to_run
+    files = {"BUILD": RULES, "WORKSPACE": ""}
+    writes = (
+        Write(f"{plan.directory}/{name}", text, title="Write") for name, text in files.items()
+    )
+    try:
+        result = Build(Host(), found.setup, replace(plan, before=(*plan.before, *writes)), {}).run()
+    finally:
+        stop_servers(wizard_home)
+
+    assert set(site.asked("x-team")) == {PASSWORD}
+    assert "A_TOKEN=<removed>" in Path(result.log).read_text()
+    assert not shows_password(repr(result))
+    written = (path for path in wizard_home.rglob("*") if path.is_file() and not path.is_symlink())
+    holders = [file for file in written if b"Qzj" in file.read_bytes()]
+    assert Path(plan.rc_path) in holders and Path(result.log) not in holders
+    assert [file for file in holders if file.stat().st_mode & 0o077] == []
