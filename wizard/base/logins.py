@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-_SCHEME = re.compile(r"[A-Za-z][\w+.:-]*?://|")
+_SCHEME = re.compile(r"[A-Za-z][\w+.-]*://|")
 _SERVER = re.compile(r"(?P<host>[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::(?P<port>[0-9]{1,5}))?(?=/|\Z)")
 _FULL_HOST = re.compile(r"localhost|[\w-]+(\.[\w-]+)+\.?|\[.*\]")
 

@@ -14,7 +14,10 @@ _VALUE = (
     r"""|["']*+(?:[^\s"']|["']++(?=[^\s,;)\]}]))++)"""
 )
 # After "user:" comes a password, which may hold anything, unless it is a port.
-_PASSWORD = r"""(?![0-9]{1,5}(?![^/\s"',;)]))(?:\S{1,512}|.{1,128}?\S*)(?=@[\w\[])"""
+_PASSWORD = (
+    r"""(?![0-9]{1,5}(?![^/\s"',;)]))"""
+    r"(?:\S{1,512}|[^@\n]{1,128}+(?:@\S{0,256})?)(?=@[\w\[])"
+)
 _SECRET_NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)key"
     r"|[_-](?:key|pwd|pat|pass)|signature|[?&](?:sig|key))(?:_id)?"
@@ -45,6 +48,7 @@ _PATTERN_BY_WORD = [
     for word in words
 ]
 _WORDS = DoubleArrayAhoCorasick([word for word, _ in _PATTERN_BY_WORD])
+_NAMED_VALUE = re.compile(rf"{_SECRET_NAME}=(?=.)", re.IGNORECASE | re.DOTALL)
 _NAME = r"[^\\/\s\"':;,<>|]"
 _USER_FOLDERS = re.compile(
     # A name with spaces is known by the separator that ends it.
@@ -65,6 +69,13 @@ def redact_secrets(text: str) -> str:
     for word, index in sorted({(word, bisect_right(ends, start)) for start, _, word in matches}):
         lines[index] = _PATTERN_BY_WORD[word][1].sub(rf"\1{REMOVED}", lines[index])
     return "\n".join(lines)
+
+
+def secret_start(word: str) -> int | None:
+    """Find where the first secret begins in one argument, whose value may hold any character."""
+    named = _NAMED_VALUE.search(word)
+    starts = (redact_secrets(word).find(REMOVED), named.end() if named else -1)
+    return min((start for start in starts if start >= 0), default=None)
 
 
 def redact(text: str, *, user: str = "", host: str = "", home: str = "") -> str:

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from wizard.base.errors import InputError
 from wizard.base.logins import split_login
-from wizard.base.redact import REMOVED, redact_secrets
+from wizard.base.redact import REMOVED, secret_start
 from wizard.model.answers import flag_groups, join_flags, split_flags
 from wizard.model.choices import Choices
 
@@ -112,9 +112,11 @@ def _given(choices: Choices, environment: Mapping[str, str]) -> Iterator[_Secret
     for name, value in environment.items():
         if name == HEADER_VARIABLE:
             yield _header_value(value.strip(), 0)
-        else:
-            # Proxies and mirrors. Bazel and Maven quote an address that they cannot parse.
-            yield _first_login(value, is_address=name.lower().endswith("proxy"))
+        # Proxies and mirrors. Bazel and Maven quote an address that they cannot parse.
+        elif name.lower().endswith("proxy"):
+            yield _first_login(value, is_address=True)
+        elif "http" in value:
+            yield _first_login(value, is_address=False)
 
 
 def _replacements(secret: _Secret) -> Iterator[tuple[str, str]]:
@@ -169,13 +171,12 @@ def _header_value(text: str, start: int) -> _Secret | None:
 def _secret_in(text: str, *, is_address: bool, start: int = 0) -> _Secret | None:
     """Find a login, or else a value that is named as a secret, which then runs to the end."""
     login = _first_login(text, is_address=is_address, start=start)
-    if login is None:
-        named = redact_secrets(text).find(REMOVED)
-        return _Secret(text, named, len(text)) if named >= 0 else None
-    named = redact_secrets(text[: login.start]).find(REMOVED)
-    if named >= 0:
+    named = secret_start(text[: login.start] if login else text)
+    if named is not None:
         return _Secret(text, named, len(text))
-    return replace(login, end=len(text)) if REMOVED in redact_secrets(text[login.end :]) else login
+    if login and secret_start(text[login.end :]) is not None:
+        return replace(login, end=len(text))
+    return login
 
 
 def _first_login(text: str, *, is_address: bool, start: int = 0) -> _Secret | None:

@@ -15,7 +15,8 @@ def export_script(host: Host, plan: Plan, typed: str) -> list[str]:
     """Gives the sentences to show."""
     if not (target := host.typed_path(typed)):
         raise InputError("Name the script's file, ending in .ps1 or .sh.")
-    text = script_text(plan, powershell=_is_powershell(target.lower(), plan.system))
+    is_powershell = _is_powershell(target.lower(), plan.system)
+    text = script_text(plan, powershell=is_powershell)
     try:
         # One that the wizard began, and that may have been edited since, is set aside.
         earlier = Ledger(wizard_home(host)).write(
@@ -28,6 +29,9 @@ def export_script(host: Host, plan: Plan, typed: str) -> list[str]:
         said.append(f"Your version of it is kept as {earlier.as_posix()}.")
     if variables := secret_variables(plan):
         said.append(f"It holds no secret, so set {listed(variables)} before you run it.")
+    if is_powershell:
+        # Windows runs no script at all by default. This changes no setting.
+        said.append(f'Run it with: powershell -ExecutionPolicy Bypass -File "{target}"')
     return said
 
 

@@ -1,13 +1,13 @@
 """A secret is known by where it was given. It reaches Bazel and nothing else."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.doubles.machines import linux_machine, reviewed, windows_machine
 from tests.doubles.passwords import PASSWORDS, shows_password
 from tests.doubles.workplace import Workplace
-from wizard.base.bazelrc import split_words
+from wizard.base.bazelrc import split_words, word
 from wizard.model.answers import join_flags
 from wizard.model.choices import Choices
 from wizard.model.secrets import HEADER_VARIABLE, Secrets, masked_answer, masked_flags, masked_url
@@ -42,7 +42,7 @@ VARIABLES = {
 
 
 def everywhere(password):
-    flags = tuple(word.format(password) for words in FLAGS for word in words)
+    flags = tuple(each.format(password) for words in FLAGS for each in words)
     url = f"grpcs://bob:{password}@cache.invalid"
     answers = {"flags": (*flags, "--keep_going"), "remote_cache": url, "remote_executor": url}
     return answers, {name: value.format(password) for name, value in VARIABLES.items()}
@@ -120,6 +120,7 @@ def test_bazel_gets_every_secret_whole_and_none_on_its_command_line(password):
 
 
 @given(PASSWORDS, st.sampled_from(FLAGS))
+@example("' Qzj", ("--action_env=GITHUB_TOKEN={}",))
 def test_a_flag_is_neither_shown_nor_stored_with_its_password(password, words):
     flags = ("--jobs", "4", *(word.format(password) for word in words), "//:target")
     shown = masked_flags(flags)
@@ -136,7 +137,8 @@ def test_a_variable_that_a_program_quotes_loses_its_password(password, name):
 
 
 def test_a_user_name_stays_in_the_paths_of_a_log():
-    secrets = Secrets(None, {"HTTPS_PROXY": f"http://alexandra:{SECRET}@proxy:80"})
+    proxy = f"http://alexandra:{SECRET}@proxy:80"
+    secrets = Secrets(None, {"HTTPS_PROXY": proxy, "DOCKER_HOST": "ssh://alexandra@box"})
     assert secrets.hide(f"/home/alexandra {SECRET}") == "/home/alexandra <removed>"
 
 
@@ -162,7 +164,10 @@ def test_on_windows_the_work_folder_is_closed_before_the_rc_file_is_written():
 
 
 @given(PASSWORDS, st.sampled_from(["https://", "grpcs://", ""]))
+@example("a://b", "")
 def test_any_password_is_taken_out_of_a_url(password, scheme):
+    # Otherwise "bob://" is the scheme, which is no secret.
+    scheme = scheme or "grpc://" * password.startswith("//")
     url = f"{scheme}bob:{password}@cache.invalid:443/x"
     assert masked_url(url) == f"{scheme}<removed>@cache.invalid:443/x"
     assert without_secrets({"remote_cache": url})[0] == {
@@ -185,3 +190,17 @@ def test_half_typed_flags_lose_their_secret_too():
 
 def test_a_piece_that_an_error_quotes_is_hidden():
     assert Secrets(Choices(**GIVEN[3])).hide(f"no port: {SECRET}") == "no port: <removed>"
+
+
+def test_an_imported_rc_file_leaves_its_secrets_behind(place):
+    rc_file = place.folder / ".tf_configure.bazelrc"
+    words = [word(each[0].format("Qzj/Qzj #Qzj")) for each in FLAGS if len(each) == 1]
+    lines = [f"{start} {each}" for start in ("build", "build:other", "test") for each in words]
+    rc_file.write_text("\n".join(['build --action_env TF_NEED_CUDA="0"', *lines]))
+    code, said = place.command("preset", "import", rc_file)
+    assert (code, shows_password(said), place.holding("Qzj")) == (0, False, [rc_file])
+
+
+def test_a_powershell_script_comes_with_the_command_that_windows_allows(place):
+    said = place.command("plan", "sample", "--script", place.folder / "build.ps1")[1]
+    assert f'powershell -ExecutionPolicy Bypass -File "{place.folder}/build.ps1"' in said
