@@ -14,9 +14,9 @@ from typing import Any
 
 import click
 
+from wizard.base.archives import entries
 from wizard.base.errors import WizardError
 from wizard.base.files import write_atomically
-from wizard.fetch.archives import entries
 from wizard.fetch.client import Client
 from wizard.fetch.conda_prefix import SUBDIRS
 from wizard.fetch.download import Download
@@ -30,6 +30,7 @@ from wizard.model.packages import Package, Pin
 from wizard.probes.fetched import downloads_folder
 from wizard.system.host import Host
 
+_NATIVE = re.compile(r"^org/tensorflow/.*\.(so|dll)\b")
 _WHEEL_PLATFORMS = {"windows": "win_amd64", "linux": "manylinux.*x86_64"}
 # The oldest systems that the conda packages must run on.
 _OLDEST = {
@@ -156,7 +157,9 @@ def _measured(host: Host, package: Package, pin: Pin) -> Pin:
         sha256 = hashlib.file_digest(opened, "sha256").hexdigest()
     size, selection = file.stat().st_size, Selection(package, pin.name)
     if package.method == "keep":
-        unpacked = size
+        # A result holds the native libraries of a jar unpacked, beside that jar.
+        packed = entries(file) if package.kind == "jars" else ()
+        unpacked = size + sum(entry.size for entry in packed if _NATIVE.search(entry.name))
     elif package.method == "conda":
         unpacked = sum(entry.size for entry in entries(file))
     else:
