@@ -1,8 +1,14 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
 from tests.doubles.downloads import Site, serving
+from tests.doubles.stock_pc import short_folder
+from wizard.deliver import loader
 from wizard.fetch import client
+
+DEVELOPERS_HOME = Path.home()
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=100, deadline=None, database=None
@@ -16,16 +22,35 @@ def pytest_collection_modifyitems(config, items):
     if config.pluginmanager.hasplugin("xdist"):
         for item in items:
             if item.path.parent.name == "real":
-                uses_maven = item.path.stem in ("test_applications", "test_dependency")
+                uses_maven = item.path.stem in (
+                    "test_applications",
+                    "test_dependency",
+                    "test_looking",
+                )
                 item.add_marker(pytest.mark.xdist_group("maven" if uses_maven else "bazel"))
 
 
 @pytest.fixture(autouse=True)
-def wizard_home(tmp_path, monkeypatch):
+def wizard_home(monkeypatch):
     """No test sees or changes the developer's own wizard folder."""
-    home = tmp_path / "wizard-home"
-    monkeypatch.setenv("TF_JNI_WIZARD_HOME", str(home))
-    return home
+    # Not in tmp_path, which is too deep for a result on Windows.
+    with short_folder() as parent:
+        home = parent / "wizard-home"
+        monkeypatch.setenv("TF_JNI_WIZARD_HOME", str(home))
+        yield home
+
+
+@pytest.fixture(autouse=True)
+def own_record_of_results(tmp_path, monkeypatch):
+    """No variable moves that record, so a test that has no home of its own is lent one."""
+    real_file = loader.record_file
+
+    def record_file(host, version):
+        file = Path(real_file(host, version))
+        has_own_home = Path(host.home).is_dir() and Path(host.home) != DEVELOPERS_HOME
+        return (file if has_own_home else tmp_path / "results" / file.name).as_posix()
+
+    monkeypatch.setattr(loader, "record_file", record_file)
 
 
 @pytest.fixture

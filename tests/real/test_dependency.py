@@ -18,9 +18,10 @@ from wizard import cli
 from wizard.deliver import Delivery
 from wizard.deliver.manifest import read_manifest
 from wizard.deliver.repository import GROUP
-from wizard.deliver.using import install, local_repository, make_starter
+from wizard.deliver.using import install, make_findable, make_starter
 from wizard.model.check import failures
 from wizard.probes.java import inspect_jdk
+from wizard.probes.maven_settings import local_repository
 from wizard.system.host import Host
 from wizard.verify import Trial, hand_over
 from wizard.verify.entry import verify_named
@@ -38,6 +39,8 @@ JARS = {
     ),
 }
 TENSORFLOW = {"legacy": "1.15.0", "javacpp": "2.18.0"}
+JNI_LIBRARIES = {"legacy": "libtensorflow_jni.so", "javacpp": "libjnitensorflow.so"}
+PATH = os.environ["PATH"]
 CUDART = "libcudart.so.12"
 OWN_PARTS = (
     "<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId>"
@@ -61,6 +64,8 @@ class Result:
     api: str
     folder: Path
     environment: dict[str, str]
+    # Its home is the test's own, for the record of results. Maven goes by the account's.
+    host: Host
 
 
 @pytest.fixture(scope="module")
@@ -94,24 +99,31 @@ def result(request, jdk, cuda, models, tmp_path_factory):
         tensorflow=TENSORFLOW[api],
         gpu=False,
         library_folders=("cuda/lib",),
-        cuda_data_folder="cuda",
-        may_link=True,
     )
     folder = work / "my libs & $more"
     handed = hand_over(Host(), delivery, str(folder), Trial(NO_GPU, jdk))
     assert (handed.verification.passed("cpu-run"), handed.notes) == (True, ())
+    host = Host()
+    host.home = str(work)
+    make_findable(host, str(folder))
     caches = f"-Dtf.jni.cache={work}/natives -Dorg.bytedeco.javacpp.cachedir={work}/javacpp"
     environment = {
         **{name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"},
+        "HOME": host.home,
         "JAVA_HOME": jdk.path,
         "JAVA_TOOL_OPTIONS": f"{caches} -XX:TieredStopAtLevel=1",
         "MODEL": str(models.folder / "classifier"),
     }
-    yield Result(api, folder, environment)
-    version = read_manifest(str(folder)).coordinates.rpartition(":")[2]
+    yield Result(api, folder, environment, host)
+    forget(folder)
+    shutil.rmtree(work)
+
+
+def forget(folder):
+    """Take a result out of Maven's local repository, so that Maven has to fetch it."""
+    version = read_manifest(str(folder)).version
     for copy in Path(local_repository(Host()), *GROUP.split(".")).glob(f"*/{version}"):
         shutil.rmtree(copy)
-    shutil.rmtree(work)
 
 
 @pytest.fixture(scope="module")
@@ -157,6 +169,31 @@ def test_java_jar_runs_the_model_and_opens_cuda_with_no_search_path(result, proj
     )
     assert scores(done.stdout) == pytest.approx(models.python_scores, rel=1e-5)
     assert f"calling init: {result.folder}/cuda/lib/{CUDART}" in done.stderr
+    assert f"calling init: {result.folder}/{JNI_LIBRARIES[result.api]}" in done.stderr
+    assert f"TensorFlow {TENSORFLOW[result.api]} will use the CPU, because" in done.stderr
+
+
+def test_a_colleague_with_only_the_repository_gets_the_libraries_from_it(
+    result, project, models, jdk, tmp_path
+):
+    argv = (f"{jdk.path}/bin/java", "-jar", project / "target/app-1.jar")
+    done = run(result, *argv, LD_DEBUG="files", HOME=str(tmp_path))
+    assert scores(done.stdout) == pytest.approx(models.python_scores, rel=1e-5)
+    assert str(result.folder) not in done.stderr
+
+
+@pytest.mark.parametrize("result", ["javacpp"], indirect=True)
+@pytest.mark.parametrize(
+    "first_call",
+    ['org.tensorflow.types.TString.scalarOf("")', "org.bytedeco.javacpp.Loader.getPlatform()"],
+)
+def test_whatever_a_program_calls_first_nothing_is_unpacked(result, jdk, tmp_path, first_call):
+    source = tmp_path / "First.java"
+    body = f"{first_call}; System.out.print(org.tensorflow.TensorFlow.version());"
+    source.write_text(f"class First {{ public static void main(String[] a) {{ {body} }} }}")
+    cache = f"-Dorg.bytedeco.javacpp.cachedir={tmp_path}/cache"
+    done = run(result, f"{jdk.path}/bin/java", cache, "-cp", f"{result.folder}/*", source)
+    assert (done.stdout, list(tmp_path.rglob("*tensorflow*.so*"))) == ("2.18.0", [])
 
 
 @pytest.mark.parametrize("arguments", [("-jar", "app-1.jar"), ("-cp", "app-1.jar", "Example")])
@@ -167,24 +204,28 @@ def test_the_launcher_adds_the_jars_to_jar_and_cp(result, project, models, argum
 
 
 def test_the_starter_runs_with_the_one_command_that_is_given(result, tmp_path):
-    (command,) = make_starter(Host(), str(result.folder), str(tmp_path / "my app")).commands
+    (command,) = make_starter(result.host, str(result.folder), str(tmp_path / "my app")).commands
     done = run(result, "sh", "-c", command)
     assert re.findall(r"\d\d\.0\b", done.stdout)[-4:] == ["19.0", "22.0", "43.0", "50.0"]
+    assert "Unable to register" not in done.stderr
 
 
 @only_legacy
-def test_the_starter_in_a_moved_folder_finds_cuda_there(result, tmp_path):
+@pytest.mark.parametrize("release", ["", "maven_3_10", "maven_4"])
+def test_the_starter_in_a_moved_folder_finds_cuda_there(result, tmp_path, release):
+    forget(result.folder)
+    search_path = os.pathsep.join(filter(None, [release and f"{installed(release)}/bin", PATH]))
     moved = shutil.copytree(result.folder, tmp_path / "moved here", copy_function=os.link)
     command = "mvn -q -f starter compile exec:java"
     assert command in (moved / "USAGE.txt").read_text()
-    done = run(result, "sh", "-c", command, cwd=moved, LD_DEBUG="files")
-    assert "[[19.0, 22.0], [43.0, 50.0]]" in done.stdout
+    done = run(result, "sh", "-c", command, cwd=moved, LD_DEBUG="files", PATH=search_path)
+    assert "[[19.0, 22.0], [43.0, 50.0]]" in done.stdout, done.stdout
     assert f"calling init: {moved}/cuda/lib/{CUDART}" in done.stderr
 
 
 @only_legacy
 def test_once_installed_it_needs_no_repository_address(result, project, models, tmp_path):
-    install(str(result.folder), local_repository(Host()))
+    install(result.host, str(result.folder), local_repository(Host()))
     copy = shutil.copytree(project, tmp_path / "copy", ignore=shutil.ignore_patterns("lib"))
     pom = re.sub(r"(?s)<repositories>.*</repositories>", "", (copy / "pom.xml").read_text())
     (copy / "pom.xml").write_text(pom)
@@ -217,10 +258,14 @@ def test_verify_runs_a_model_and_prints_java_that_runs_it_too(
 
 
 @only_legacy
-def test_the_project_is_a_sound_application_and_its_model_runs(result, project, models, jdk):
+def test_the_project_is_a_sound_application_and_its_model_runs(
+    result, project, models, jdk, monkeypatch
+):
+    monkeypatch.setenv("HOME", result.host.home)
     trial = Trial(NO_GPU, jdk, model=find_model(Host(), str(models.folder / "classifier")))
     found = verify_named(Host(), str(project / "target/app-1.jar"), trial)
     assert (found.passed("model-cpu"), failures(found.checks)) == (True, [])
+    assert str(result.folder) in [str(Path(each.path).parent) for each in found.dependencies]
 
 
 @only_legacy

@@ -13,15 +13,15 @@ WRITERS = {
     "what owned.py has allowed": "running/actions deliver/folder",
     "the wizard's own store": """
         flow/opening running/log running/undo saved/draft saved/drift/records saved/old_folder
-        fetch/download fetch/fetcher fetch/folder fetch/inventory fetch/store fetch/unpack
+        fetch/store fetch/download fetch/fetcher fetch/folder fetch/inventory fetch/unpack
     """,
     "its own records and Bazel's link": """
-        running/outputs running/repeat running/stages running/stale
+        running/outputs running/stages running/stale
     """,
     "a scratch folder that it has just made": """
-        deliver/earlier deliver/loader deliver/repository verify/application/class_path
-        verify/cuda_opening verify/jars verify/jvm verify/kernel_checks verify/model/running
-        verify/run_checks verify/trace
+        system/folders deliver/javac deliver/loader deliver/repository deliver/stage_writer
+        verify/application/class_path verify/kernel_checks verify/run_checks verify/trace
+        verify/cuda_opening verify/jars verify/jvm verify/model/running
     """,
     "a jar in memory": "deliver/jar_files",
     "this project's own files, for its developers": "explain/troubleshooting fetch/refresh",

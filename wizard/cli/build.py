@@ -6,6 +6,7 @@ import click
 
 from wizard.cli import building
 from wizard.cli.options import answers_from, choice_options
+from wizard.cli.timeout import timeout_option
 from wizard.console.output import json_option
 from wizard.console.report import reviewed
 from wizard.session.session import Session
@@ -19,6 +20,7 @@ from wizard.system.host import Host
 @building.force_option
 @click.option("--rehearse-only", is_flag=True, help="Stop before the long build.")
 @click.option("--no-rehearsal", is_flag=True, help="Go straight to the long build.")
+@timeout_option
 @json_option
 @click.pass_obj
 def command(
@@ -29,6 +31,7 @@ def command(
     force: bool,
     rehearse_only: bool,
     no_rehearsal: bool,
+    timeout: int,
     as_json: bool,
     **given: Any,
 ) -> int:
@@ -36,6 +39,8 @@ def command(
     if rehearse_only and no_rehearsal:
         raise click.UsageError("Give --rehearse-only or --no-rehearsal, not both.")
     session = Session(host, answers_from(host, given))
-    flags = building.Flags(yes, force, accept_licenses, rehearse_only, no_rehearsal)
+    flags = building.Flags(
+        yes, force, accept_licenses, rehearse_only, no_rehearsal, timeout=timeout
+    )
     result, found = building.build_to_the_end(session, reviewed(session, needs_source=True), flags)
     return building.report(host, result, found, as_json=as_json)

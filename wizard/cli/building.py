@@ -21,6 +21,7 @@ from wizard.running.log import printable
 from wizard.running.status import Result
 from wizard.session.session import Session
 from wizard.system.host import Host
+from wizard.verify.trial import DEFAULT_TIMEOUT
 
 # Standard output is kept for the result, so that --json prints one object and nothing else.
 say = partial(click.echo, err=True)
@@ -48,6 +49,7 @@ class Flags:
     no_rehearsal: bool = False
     # Whether --yes also allows the downloads that need no licence accepted.
     yes_downloads: bool = False
+    timeout: float = DEFAULT_TIMEOUT
 
     def grant(self, question: Question) -> bool:
         if question.consent == "--accept-licenses":
@@ -62,6 +64,8 @@ def has_terminal() -> bool:
 
 def build_to_the_end(session: Session, found: Review, flags: Flags) -> tuple[Result, Review]:
     """Also gives the review that it went by, which an installation changes."""
+    if problem := found.setup.machine.named.problems.get("out"):
+        return Result("blocked", f"Nothing was downloaded or built. {problem}"), found
     try:
         found = _with_what_is_missing(session, found, flags)
         return _build(session, found, flags), found
@@ -137,7 +141,7 @@ def _build(session: Session, found: Review, flags: Flags) -> Result:
         for line in narrator.lines(build.status()):
             say(f"==> {line}")
 
-    return until_done(build.run, build.cancel, tell)
+    return until_done(partial(build.run, flags.timeout), build.cancel, tell)
 
 
 def _why_blocked(found: Review, actions: Sequence[Action]) -> str:

@@ -4,7 +4,8 @@ import click
 
 from wizard.base.errors import EXIT_OK
 from wizard.console.output import wrapped
-from wizard.deliver.using import install, local_repository
+from wizard.deliver.using import install
+from wizard.probes.maven_settings import local_repository
 from wizard.session.verifying import existing_or_typed
 from wizard.system.host import Host
 
@@ -23,5 +24,5 @@ def command(host: Host, folder: str, repository: str | None) -> int:
     FOLDER is the folder that "setup" or "build" made.
     """
     target = local_repository(host) if repository is None else existing_or_typed(host, repository)
-    click.echo(wrapped(str(install(existing_or_typed(host, folder), target))))
+    click.echo(wrapped(str(install(host, existing_or_typed(host, folder), target))))
     return EXIT_OK

@@ -10,6 +10,7 @@ from wizard.checks.routes import RouteAnswer, route_answer
 from wizard.cli import building
 from wizard.cli.building import say
 from wizard.cli.options import answers_from, choice_options
+from wizard.cli.timeout import timeout_option
 from wizard.console.output import format_question, json_option, wrapped
 from wizard.console.report import checks_by_step, reviewed
 from wizard.flow import controller
@@ -31,6 +32,7 @@ from wizard.system.host import Host
 @building.licences_option
 @building.force_option
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and download nothing.")
+@timeout_option
 @json_option
 @click.pass_obj
 def command(
@@ -41,6 +43,7 @@ def command(
     accept_licenses: bool,
     force: bool,
     dry_run: bool,
+    timeout: int,
     as_json: bool,
     **given: Any,
 ) -> int:
@@ -66,7 +69,7 @@ def command(
     elif dry_run:
         result = _planned(found)
     else:
-        flags = building.Flags(yes, force, accept_licenses, yes_downloads=True)
+        flags = building.Flags(yes, force, accept_licenses, yes_downloads=True, timeout=timeout)
         result, found = building.build_to_the_end(session, found, flags)
     manual = _manual_steps(answer, found)
     for number, step in enumerate(manual, 1):

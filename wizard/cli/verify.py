@@ -3,6 +3,7 @@
 import click
 
 from wizard.base.errors import EXIT_FAILED, EXIT_OK, InputError
+from wizard.cli.timeout import timeout_option
 from wizard.console.output import json_option, print_json, wrapped
 from wizard.console.verification import format_verification
 from wizard.deliver.manifest import read_manifest
@@ -11,9 +12,6 @@ from wizard.model.check import failures
 from wizard.session.verifying import existing_or_typed, probed_trial
 from wizard.system.host import Host
 from wizard.verify.entry import verify_named
-from wizard.verify.trial import DEFAULT_TIMEOUT
-
-_MAX_TIMEOUT = 24 * 3600
 
 
 @click.command("verify")
@@ -25,14 +23,7 @@ _MAX_TIMEOUT = 24 * 3600
 @click.option(
     "--jdk", metavar="DIR", help='The Java to load it with. Default: the one that "doctor" picks.'
 )
-@click.option(
-    "--timeout",
-    type=click.IntRange(1, _MAX_TIMEOUT),
-    default=int(DEFAULT_TIMEOUT),
-    show_default=True,
-    metavar="SECONDS",
-    help="How long each JVM may take.",
-)
+@timeout_option
 @json_option
 @click.pass_obj
 def command(

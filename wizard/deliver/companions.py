@@ -3,9 +3,10 @@
 from wizard.base import paths
 from wizard.deliver.agent import AGENT, agent_jar
 from wizard.deliver.delivery import Delivery
+from wizard.deliver.jar_files import Coordinates
 from wizard.deliver.launcher import BATCH_LAUNCHER, SHELL_LAUNCHER, batch_launcher, shell_launcher
+from wizard.deliver.loader import MARK
 from wizard.deliver.projects import STARTER_POM, STARTER_SOURCE, Dependency, example
-from wizard.deliver.repository import Repository
 from wizard.deliver.templates import render
 
 EXAMPLE = "example/Example.java"
@@ -14,7 +15,7 @@ GRADLE = "snippets/gradle.kts"
 STARTER = "starter"
 GUIDE = "USAGE.txt"
 COMPANION_NAMES = (
-    *(SHELL_LAUNCHER, BATCH_LAUNCHER, AGENT, EXAMPLE),
+    *(SHELL_LAUNCHER, BATCH_LAUNCHER, AGENT, MARK, EXAMPLE),
     *(MAVEN, GRADLE, f"{STARTER}/{STARTER_POM}", f"{STARTER}/{STARTER_SOURCE}", GUIDE),
 )
 
@@ -30,7 +31,7 @@ Load a SavedModel or a GraphDef, or use Graph.opBuilder as the example does.
 
 
 def companions(
-    delivery: Delivery, folder: str, repository: Repository | None
+    delivery: Delivery, folder: str, coordinates: Coordinates | None
 ) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     if delivery.system == "windows":
@@ -39,28 +40,23 @@ def companions(
         files[SHELL_LAUNCHER] = shell_launcher(delivery)
     files[AGENT] = agent_jar(delivery.jars)
     files[EXAMPLE] = example(delivery.api)
-    if repository:
-        dependency = Dependency(
-            folder,
-            repository.coordinates,
-            delivery.api,
-            delivery.tensorflow,
-            delivery.cuda_data_folder,
-        )
+    if coordinates:
+        place = folder if delivery.is_for_this_machine else ""
+        dependency = Dependency(place, coordinates, delivery.api, delivery.tensorflow)
         files[MAVEN] = dependency.maven_snippet()
         files[GRADLE] = dependency.gradle_snippet()
         for name, content in dependency.starter(inside_result=True).items():
             files[f"{STARTER}/{name}"] = content
-    files[GUIDE] = _guide(delivery, repository)
+    files[GUIDE] = _guide(delivery, coordinates)
     return files
 
 
-def _guide(delivery: Delivery, repository: Repository | None) -> str:
+def _guide(delivery: Delivery, coordinates: Coordinates | None) -> str:
     windows = delivery.system == "windows"
     lacks_ops = delivery.api == "legacy" and not delivery.has_generated_ops
     projects = ""
-    if repository:
-        projects = render("USAGE-projects.txt", coordinates=str(repository.coordinates))
+    if coordinates:
+        projects = render("USAGE-projects.txt", coordinates=str(coordinates))
     return render(
         GUIDE,
         title=_TITLES[delivery.api].format(delivery.tensorflow),

@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from wizard.base import paths
+from wizard.base.archives import Member
+from wizard.base.versions import Version
 from wizard.model.machine import System
 
 Api = Literal["sample", "legacy", "javacpp"]
+# The path of a file to copy, or a file to unpack.
+Source = str | Member
 
 # Written so that Java reads it the same way. On Linux it matches only the names that are asked
 # for, such as libcublas.so.11, and not the other links to the same file.
@@ -17,6 +21,8 @@ CUDA_LIBRARY = (
     "|nvrtc|nvjitlink|zlibwapi)"
     "[-_a-z0-9]*[.](dll|so[.][0-9]+([.][0-9])?)"
 )
+# cuDNN 8.7 asks for NVRTC by this name, which only a developer's toolkit has.
+UNVERSIONED_NVRTC = "libnvrtc.so"
 _LIBRARY = re.compile(r".+\.(dll|pyd|dylib|so(\.\d+)*)", re.IGNORECASE)
 
 
@@ -36,13 +42,24 @@ def located(folder: str, library_folders: Iterable[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
+class GpuNeeds:
+    """What TensorFlow must find before it uses a card. The loader checks it at each start."""
+
+    cuda: Version
+    cudnn: Version
+    # For each library that it opens, the names of which one must be there.
+    libraries: tuple[tuple[str, ...], ...]
+    oldest_card: Version
+
+
+@dataclass(frozen=True)
 class Delivery:
     api: Api
     system: System
-    # The name in the delivered folder, and the file to copy. Jars and TensorFlow's own libraries
+    # The name in the delivered folder, and its source. Jars and TensorFlow's own libraries
     # go at the top, under the names that Java expects. CUDA's may go in subfolders.
-    files: Mapping[str, str]
-    licences: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, Source]
+    licences: Mapping[str, Source] = field(default_factory=dict)
     tensorflow: str = ""
     # None on the quick route, where the runtime decides.
     gpu: bool | None = None
@@ -50,12 +67,17 @@ class Delivery:
     library_folders: tuple[str, ...] = ()
     settings: Mapping[str, str] = field(default_factory=dict)
     has_generated_ops: bool = True
-    # A folder of the delivery with bin/ptxas and nvvm/libdevice, for the ops that compile late.
+    # The folder with bin/ptxas and nvvm/libdevice, for the ops that compile when they first run.
     cuda_data_folder: str = ""
-    # Hard links in place of copies, where the disk allows. Only for files that never change.
-    may_link: bool = False
-    # A JDK that the wizard fetched. The launcher uses it where JAVA_HOME is not set.
+    # None if it holds no GPU code, or if what that needs is not known.
+    gpu_needs: GpuNeeds | None = None
+    # Names the pinned downloads that its jars and libraries come from, if they come from no more.
+    # The same recipe then gives the same Maven version, whichever compilers a machine has.
+    recipe: str = ""
+    # The JDK that it is verified with, for the launcher.
     java_home: str = ""
+    # If not, no path of this machine may be written into it.
+    is_for_this_machine: bool = True
     # Added to USAGE.txt.
     guide_note: str = ""
 
@@ -65,8 +87,10 @@ class Delivery:
 
     @property
     def own_libraries(self) -> list[str]:
-        at_top = (name for name in self.files if "/" not in name)
-        return [name for name in at_top if is_library_name(name) and not is_cuda_library(name)]
+        """TensorFlow's libraries and what they link, with the JNI library last."""
+        at_top = (name for name in self.files if "/" not in name and name != UNVERSIONED_NVRTC)
+        names = (name for name in at_top if is_library_name(name) and not is_cuda_library(name))
+        return sorted(names, key=lambda name: ("jni" in name, name))
 
     @property
     def holds_cuda(self) -> bool:

@@ -7,17 +7,25 @@ from collections.abc import Iterable
 
 from wizard.base import paths
 from wizard.base.errors import InputError, WizardError
-from wizard.base.text import listed
+from wizard.base.leftovers import LONGEST_UNFINISHED_NAME
+from wizard.base.text import listed, size
 from wizard.deliver.companions import COMPANION_NAMES
 from wizard.deliver.manifest import read_manifest
+from wizard.deliver.repository import longest_name
 from wizard.system.code_page import UNREADABLE, unreadable_letter
 from wizard.system.host import Host
 
 LICENCES = "licences"
+# Unless an administrator has lifted it, and even then for loading a library.
+WINDOWS_PATH_LIMIT = 259
 
 _SPLITS = '"{}" separates the folders of a search path'
 # What may not be in the path, and why.
-_ON_EVERY_SYSTEM = {";": _SPLITS, "!(?=/|$)": 'a name that ends in "{}" looks like a jar to Java'}
+_ON_EVERY_SYSTEM = {
+    ";": _SPLITS,
+    "!(?=/|$)": 'a name that ends in "{}" looks like a jar to Java',
+    r"[\x00-\x1f]": "its path holds the control character {!r}",
+}
 _ON_WINDOWS = {
     r'[<>"|?*]|(?<!^.):': "Windows allows no {} in a name",
     r"(?<=[^./])[. ](?=/|$)": 'Windows drops the "{}" at the end of a name',
@@ -40,6 +48,32 @@ def typed_destination(host: Host, typed: str) -> str:
         if "\\" in inner.replace("\\ ", " "):
             raise InputError(f'The folder {text} has a backslash. Write "/" between folders.')
     return host.typed_path(typed)
+
+
+def deepest_windows_folder(api: str, tensorflow: str) -> int:
+    """Return the most characters that such a result's folder may have on Windows."""
+    names = COMPANION_NAMES if api == "sample" else [longest_name(api, tensorflow, "windows")]
+    # It is written in a hidden folder first.
+    return WINDOWS_PATH_LIMIT - (1 + LONGEST_UNFINISHED_NAME + 1 + max(map(len, names)))
+
+
+def require_room(host: Host, folder: str, needed_bytes: int) -> None:
+    """Raise if the disk has no room for a result, beyond the files that it can take over."""
+    earlier = read_manifest(folder)
+    if earlier and earlier.origins:
+        needed_bytes -= sum(file.size for file in earlier.files.values())
+    free_mib = host.free_mib(folder)
+    if free_mib is not None and needed_bytes > free_mib << 20:
+        raise WizardError(
+            f"It needs {size(needed_bytes)} on the disk of {folder}, which has only "
+            f"{size(free_mib << 20)} free. Free some space, or choose another folder with --out."
+        )
+
+
+def on_same_disk(*folders: str) -> bool:
+    """Whether the folders are on one disk, or will be once they are made."""
+    existing = (next(filter(os.path.exists, paths.lineage(each)), ".") for each in folders)
+    return len({os.stat(each).st_dev for each in existing}) == 1
 
 
 def check_destination(folder: str, names: Iterable[str]) -> None:

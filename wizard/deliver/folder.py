@@ -1,7 +1,7 @@
 """Writes a result in two steps: whole, into a hidden folder; then file by file into its place."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +11,15 @@ from msgspec.structs import replace
 from wizard import __version__
 from wizard.base import owned, paths
 from wizard.base.errors import WizardError
-from wizard.base.files import copy_atomically, link, remove_tree, write_atomically
+from wizard.base.files import remove_tree
 from wizard.base.leftovers import clear_leftovers, unfinished_path
-from wizard.base.owned import Fingerprint, fingerprint
+from wizard.base.owned import Fingerprint
 from wizard.deliver.companions import companions
-from wizard.deliver.delivery import Delivery, is_library_name
+from wizard.deliver.delivery import Delivery, Source, is_library_name
 from wizard.deliver.destination import LICENCES, check_destination
-from wizard.deliver.earlier import Earlier, stamp
 from wizard.deliver.javac import Javac
 from wizard.deliver.launcher import SHELL_LAUNCHER
+from wizard.deliver.loader import Loader, with_natives_unpacked
 from wizard.deliver.manifest import (
     MANIFEST,
     Manifest,
@@ -27,10 +27,14 @@ from wizard.deliver.manifest import (
     stays_inside,
     write_manifest,
 )
-from wizard.deliver.repository import Repository, write_repository
+from wizard.deliver.repository import coordinates_of, write_repository
+from wizard.deliver.stage_writer import StageWriter
 
 # Where a result that failed verification goes, if the folder already holds another.
 FAILED = "failed-build"
+_NO_LOADER = (
+    "The jars lack the class that finds CUDA, because {}. Start your program with run-java."
+)
 
 
 @dataclass(frozen=True)
@@ -95,21 +99,26 @@ class Stage:
 
 
 @contextmanager
-def staged(delivery: Delivery, folder: str, javac: Javac | None = None) -> Iterator[Stage]:
-    """Nothing that the folder holds is touched until the stage is committed."""
+def staged(
+    delivery: Delivery,
+    folder: str,
+    javac: Javac | None = None,
+    check_stopped: Callable[[], None] = lambda: None,
+) -> Iterator[Stage]:
+    """Write the result beside what the folder holds, which stays until the stage is committed."""
     folder = paths.tidy(os.path.abspath(folder))
-    licences = {f"{LICENCES}/{name}": source for name, source in delivery.licences.items()}
-    copies = {**delivery.files, **licences}
-    for name, source in copies.items():
+    for name, source in _sources(delivery).items():
+        if isinstance(source, str) and not os.path.isfile(source):
+            raise WizardError(f"Cannot deliver {name}: there is no file {source}.")
+    delivery = with_natives_unpacked(delivery)
+    for name in _sources(delivery):
         if not stays_inside(name):
             raise WizardError(f"{name!r} cannot be the name of a delivered file.")
-        if not os.path.isfile(source):
-            raise WizardError(f"Cannot deliver {name}: there is no file {source}.")
     check_destination(folder, delivery.files)
     # Inside the folder, so that it is on the same disk and its files can be renamed into place.
     path = paths.tidy(str(unfinished_path(folder)))
     try:
-        yield _write_stage(delivery, copies, path, folder, javac)
+        yield _write_stage(delivery, StageWriter(path, folder, check_stopped), javac)
     finally:
         with suppress(OSError):
             remove_tree(path)
@@ -121,33 +130,43 @@ def deliver(delivery: Delivery, folder: str, javac: Javac | None = None) -> list
         return list(stage.commit().written)
 
 
-def _write_stage(
-    delivery: Delivery, copies: Mapping[str, str], path: str, folder: str, javac: Javac | None
-) -> Stage:
-    earlier = Earlier(folder, read_manifest(folder), path)
-    files = {
-        name: earlier.take_copy(name, source)
-        or _bring(source, paths.join(path, name), may_link=delivery.may_link)
-        for name, source in copies.items()
-    }
-    repository = write_repository(delivery, path, folder, files, javac, earlier)
-    for name, content in companions(delivery, folder, repository).items():
-        write_atomically(paths.join(path, name), content, executable=name == SHELL_LAUNCHER)
-        files[name] = fingerprint(paths.join(path, name))
-    files |= repository.files if repository else {}
-    stamps = {name: stamp(paths.join(path, name), copies.get(name, "")) for name in files}
-    manifest = replace(
-        _manifest(delivery, files, repository),
-        stamps={name: found for name, found in stamps.items() if found},
+def _sources(delivery: Delivery) -> dict[str, Source]:
+    licences = {f"{LICENCES}/{name}": source for name, source in delivery.licences.items()}
+    return {**delivery.files, **licences}
+
+
+def _write_stage(delivery: Delivery, writer: StageWriter, javac: Javac | None) -> Stage:
+    writer.copy_all(_sources(delivery))
+    coordinates = coordinates_of(delivery, writer)
+    notes: tuple[str, ...] = ()
+    if coordinates:
+        try:
+            loader = Loader.compile(delivery, writer, javac)
+        except WizardError as error:
+            notes = (_NO_LOADER.format(error),)
+        else:
+            loader.install(delivery, writer, coordinates.version)
+        write_repository(delivery, writer, coordinates)
+    for name, content in companions(delivery, writer.destination, coordinates).items():
+        writer.write(name, content, executable=name == SHELL_LAUNCHER)
+    manifest = Manifest(
+        written_by=f"tf-jni-wizard {__version__}",
+        complete=True,
+        api=delivery.api,
+        system=delivery.system,
+        tensorflow=delivery.tensorflow,
+        gpu=delivery.gpu,
+        has_generated_ops=delivery.has_generated_ops,
+        library_folders=delivery.library_folders,
+        settings=dict(delivery.settings),
+        files=writer.files,
+        coordinates=str(coordinates or ""),
+        cuda_data_folder=delivery.cuda_data_folder,
+        has_loader=coordinates is not None and not notes,
+        origins=writer.origins,
     )
-    write_manifest(path, manifest)
-    return Stage(path, folder, manifest, repository.notes if repository else ())
-
-
-def _bring(source: str, target: str, *, may_link: bool) -> Fingerprint:
-    if not (may_link and link(source, target)):
-        copy_atomically(source, target)
-    return fingerprint(target)
+    write_manifest(writer.stage, manifest)
+    return Stage(writer.stage, writer.destination, manifest, notes)
 
 
 def _remove_result(folder: str) -> None:
@@ -168,22 +187,3 @@ def _remove_files(folder: str, made: Mapping[str, tuple[Fingerprint, ...]]) -> l
             with suppress(OSError):
                 os.rmdir(Path(folder, parent))
     return notes
-
-
-def _manifest(
-    delivery: Delivery, files: dict[str, Fingerprint], repository: Repository | None
-) -> Manifest:
-    return Manifest(
-        written_by=f"tf-jni-wizard {__version__}",
-        complete=True,
-        api=delivery.api,
-        system=delivery.system,
-        tensorflow=delivery.tensorflow,
-        gpu=delivery.gpu,
-        has_generated_ops=delivery.has_generated_ops,
-        library_folders=delivery.library_folders,
-        settings=dict(delivery.settings),
-        files=files,
-        coordinates=str(repository.coordinates) if repository else "",
-        cuda_data_folder=delivery.cuda_data_folder,
-    )

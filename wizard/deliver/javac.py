@@ -1,5 +1,7 @@
 """Compiles the wizard's small Java programs, so that any Java from 8 on can run them."""
 
+import os
+import shutil
 from dataclasses import dataclass
 
 from wizard.base import paths
@@ -15,9 +17,12 @@ class Javac:
     jdk: Jdk
 
     def compile(self, folder: str, *sources: str) -> Outcome:
-        """The classes go into the folder."""
+        """Compile files, named in full or within the folder, into that folder."""
+        # The wizard's own path may hold a letter that javac cannot read.
+        for source in filter(os.path.isabs, sources):
+            shutil.copy(source, folder)
         javac = paths.join(self.jdk.path, "bin", self.host.program("javac"))
         for_java_8 = ["--release", "8"] if self.jdk.version >= (9,) else []
         options = ["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", *for_java_8]
-        argv = [javac, *options, "-cp", ".", "-d", ".", *sources]
+        argv = [javac, *options, "-cp", ".", "-d", ".", *map(os.path.basename, sources)]
         return self.host.run(argv, timeout=TIMEOUT, cwd=folder)

@@ -1,4 +1,8 @@
-"""The script that starts Java with the folder's libraries and jars on its paths."""
+"""The script that starts Java with the folder's jars on its class path.
+
+It also sets the variables by which TensorFlow finds its libraries and CUDA. The wizard's loader
+needs none of them, but the sample has no loader, nor has a program that brings its own TensorFlow.
+"""
 
 import shlex
 
@@ -12,6 +16,8 @@ BATCH_LAUNCHER = "run-java.cmd"
 LOADER_VARIABLES = {"windows": "PATH", "linux": "LD_LIBRARY_PATH", "macos": "DYLD_LIBRARY_PATH"}
 SEPARATORS = {"windows": ";", "linux": ":", "macos": ":"}
 CUDA_DATA_FLAG = "--xla_gpu_cuda_data_dir"
+# Only a 64-bit JDK from Java 11 on takes these, and only such a one can run the example.
+_FITNESS_TEST = "-XX:+UseCompressedOops --add-modules=java.net.http,jdk.compiler -version"
 
 
 def shell_launcher(delivery: Delivery) -> str:
@@ -21,7 +27,8 @@ def shell_launcher(delivery: Delivery) -> str:
         folders=":".join(['"$here"', *map(_in_shell, delivery.library_folders)]),
         compiler=_shell_compiler_lines(delivery.cuda_data_folder),
         jars="".join(f"{_in_shell(jar)}:" for jar in delivery.jars),
-        java_home=_shell_java_line(delivery.java_home),
+        java_home=shlex.quote(delivery.java_home),
+        fitness=_FITNESS_TEST,
         agent=AGENT,
     )
 
@@ -36,12 +43,6 @@ def _shell_compiler_lines(folder: str) -> str:
         rf'export XLA_FLAGS="{CUDA_DATA_FLAG}=\"$cuda\" $XLA_FLAGS"',
     ]
     return "\n".join(lines) + "\n"
-
-
-def _shell_java_line(home: str) -> str:
-    if not home:
-        return ""
-    return f'[ -n "$JAVA_HOME" ] || [ ! -d {_in_shell(home)} ] || JAVA_HOME={_in_shell(home)}\n'
 
 
 def _in_shell(path: str) -> str:
@@ -60,9 +61,8 @@ def batch_launcher(delivery: Delivery) -> str:
             f'set XLA_FLAGS={CUDA_DATA_FLAG}="%tf_jni_cuda:\\=/%" %XLA_FLAGS%',
         ]
     settings = [f'set "tf_jni_folders={";".join(folders)}"', f'set "tf_jni_jars={jars}"', *compiler]
-    if delivery.java_home:
-        home = _in_batch(delivery.java_home)
-        settings.append(f'if not defined JAVA_HOME if exist "{home}" set "JAVA_HOME={home}"')
+    java = _in_batch(f"{delivery.java_home}/bin/java.exe") if delivery.java_home else ""
+    settings.append(f'set "tf_jni_verified={java}"')
     if not all(map(str.isascii, settings)):
         # cmd reads a script in the console's code page, so lend it UTF-8 for these lines.
         settings = [
@@ -72,7 +72,8 @@ def batch_launcher(delivery: Delivery) -> str:
             "chcp %tf_jni_page% >nul",
         ]
     agent = paths.native(AGENT, "windows")
-    return render(BATCH_LAUNCHER, settings="\n".join(settings), agent=agent).replace("\n", "\r\n")
+    text = render(BATCH_LAUNCHER, settings="\n".join(settings), agent=agent, fitness=_FITNESS_TEST)
+    return text.replace("\n", "\r\n")
 
 
 def _in_batch(path: str) -> str:

@@ -14,14 +14,6 @@ from wizard.model.machine import System
 MANIFEST = RESULT_MARK
 
 
-class Stamp(msgspec.Struct, frozen=True):
-    """Tells without reading them that a large file and its source are unchanged."""
-
-    size: int
-    modified_ns: int
-    source: str
-
-
 class Manifest(Stored, frozen=True, kw_only=True):
     written_by: str
     # False while a delivery is under way: its names are ours already, but not its contents.
@@ -37,9 +29,17 @@ class Manifest(Stored, frozen=True, kw_only=True):
     # group:artifact:version of the dependency in the folder's Maven repository, if it has one.
     coordinates: str = ""
     cuda_data_folder: str = ""
-    stamps: dict[str, Stamp] = msgspec.field(default_factory=dict)
+    # Whether the jars at the top of the folder hold the wizard's loader, and so need no launcher.
+    has_loader: bool = False
+    # What each copied or unpacked file was made from, so that a repeat can keep an intact one.
+    origins: dict[str, str] = msgspec.field(default_factory=dict)
     # While a delivery is under way: the earlier files, which it has yet to replace or remove.
     replacing: dict[str, tuple[Fingerprint, ...]] = msgspec.field(default_factory=dict)
+
+    @property
+    def version(self) -> str:
+        """That of the Maven dependency, by which the loader knows the folder."""
+        return self.coordinates.rpartition(":")[2]
 
     @property
     def made(self) -> dict[str, tuple[Fingerprint, ...]]:

@@ -1,20 +1,19 @@
 """The snippets and the starter project, which make the result a dependency of a Java project."""
 
-import re
 from dataclasses import dataclass
-from xml.sax.saxutils import escape
 
 from wizard import data
 from wizard.base import paths
 from wizard.base.versions import parse_version
-from wizard.deliver.delivery import Api, located
+from wizard.deliver.delivery import Api
 from wizard.deliver.jar_files import Coordinates, file_url
-from wizard.deliver.launcher import CUDA_DATA_FLAG
-from wizard.deliver.repository import REPOSITORY
+from wizard.deliver.loader import REPOSITORY
 from wizard.deliver.templates import render
 
 STARTER_POM = "pom.xml"
 STARTER_SOURCE = "src/main/java/Example.java"
+# How the snippets name the result's repository.
+REPOSITORY_ID = "tf-jni-wizard"
 
 # tensorflow/java 0.5, on this TensorFlow, is the first to need Java 11.
 _FIRST_FOR_JAVA_11 = (2, 10)
@@ -28,51 +27,49 @@ def example(api: Api) -> bytes:
 class Dependency:
     """A result, as a project sees it."""
 
+    # Empty if the result is for another machine, where its place is not known.
     folder: str
     coordinates: Coordinates
     api: Api
     tensorflow: str
-    cuda_data_folder: str = ""
+
+    @property
+    def url(self) -> str:
+        return file_url(paths.join(self.folder or "PATH/OF/THE/FOLDER", REPOSITORY))
 
     def maven_snippet(self) -> str:
-        return render("maven.xml", parts=self._maven_parts(self._url, ""))
+        return render("maven.xml", parts=self._maven_parts(self.url, self._on_the_address))
 
     def gradle_snippet(self) -> str:
-        flags = self._xla_flags
-        environment = render("gradle-xla.kts", flags=_kotlin(flags)) if flags else ""
-        return render("gradle.kts", url=self._url, xla=environment, **vars(self.coordinates))
+        note = self._on_the_address
+        return render("gradle.kts", url=self.url, note=note, **vars(self.coordinates))
 
     def starter(self, *, inside_result: bool) -> dict[str, bytes]:
-        """One that lies in the result's folder goes on working when that is moved."""
-        url = "${project.baseUri}../" + REPOSITORY if inside_result else self._url
-        folder = "${project.basedir}/.." if inside_result else escape(self.folder)
-        parts = self._maven_parts(url, render("maven-cuda.xml", folder=folder))
+        """Return a project's files. One in the result's folder still works when that is moved."""
+        if inside_result:
+            # Maven 4 refuses ${project.baseUri} in a repository's address.
+            url = "file://${project.basedir}/../" + REPOSITORY
+            note = "This project lies in the delivered folder."
+            parts = self._maven_parts(url, note, render("maven-cuda.xml"))
+        else:
+            parts = self._maven_parts(self.url, self._on_the_address)
         pom = render("starter.xml", parts=parts)
-        return {STARTER_POM: pom.encode(errors="replace"), STARTER_SOURCE: example(self.api)}
+        return {STARTER_POM: pom.encode(), STARTER_SOURCE: example(self.api)}
 
     @property
-    def _url(self) -> str:
-        return file_url(paths.join(self.folder, REPOSITORY))
+    def _on_the_address(self) -> str:
+        if self.folder:
+            return "If the delivered folder has moved, or your team shares it, change this address."
+        return "Write the delivered folder's path here, such as C:/tensorflow."
 
-    @property
-    def _xla_flags(self) -> str:
-        if not self.cuda_data_folder:
-            return ""
-        (folder,) = located(self.folder, [self.cuda_data_folder])
-        return '{}="{}"'.format(CUDA_DATA_FLAG, folder.replace('"', '\\"'))
-
-    def _maven_parts(self, url: str, exec_settings: str) -> str:
+    def _maven_parts(self, url: str, note: str, exec_settings: str = "") -> str:
         needs_11 = self.api == "javacpp" and parse_version(self.tensorflow) >= _FIRST_FOR_JAVA_11
-        flags = self._xla_flags
         return render(
             "maven-parts.xml",
+            id=REPOSITORY_ID,
             url=url,
+            note=note,
             java="11" if needs_11 else "1.8",
             exec_settings=exec_settings,
-            xla=render("maven-xla.xml", flags=escape(flags)) if flags else "",
             **vars(self.coordinates),
         ).rstrip()
-
-
-def _kotlin(text: str) -> str:
-    return '"' + re.sub(r'[\\"$]', r"\\\g<0>", text) + '"'

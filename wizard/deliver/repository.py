@@ -4,197 +4,44 @@ import hashlib
 import re
 import shutil
 import zipfile
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import IO
+from xml.sax.saxutils import escape
 
-from wizard import __version__
-from wizard.base import paths
-from wizard.base.errors import WizardError
-from wizard.base.files import link, short_name
-from wizard.base.owned import Fingerprint, fingerprint
-from wizard.deliver.delivery import Delivery
-from wizard.deliver.earlier import Earlier
+from wizard.base.files import short_name
+from wizard.deliver.delivery import Delivery, is_library_name
 from wizard.deliver.jar_files import Coordinates, coordinates_in, open_jar
-from wizard.deliver.javac import Javac
-from wizard.deliver.loader import LOADER_CLASSES, LOADER_SETTINGS, compile_loader, loader_settings
+from wizard.deliver.loader import REPOSITORY, legacy_natives_folder, loader_identity
+from wizard.deliver.stage_writer import StageWriter
 from wizard.deliver.templates import render
 
-REPOSITORY = "maven-repository"
 GROUP = "local.tfjniwizard"
 
 _API_CLASS = "org/tensorflow/TensorFlow.class"
+# Maven's layout repeats the artifact and the version in a file's path, and Windows allows a path
+# 259 characters. So both are short.
 _ARTIFACTS = {"legacy": "unofficial-libtensorflow", "javacpp": "unofficial-tensorflow-java"}
-_LEGACY_SYSTEMS = {"windows": "windows", "linux": "linux", "macos": "darwin"}
+_NATIVES = "unofficial-natives"
+_SYSTEMS = {"windows": "win", "linux": "linux", "macos": "mac"}
+_CHECKSUM_LENGTH = 8
 # tensorflow/java's own dependencies. Named as they are published, Maven can settle a clash of
 # their versions with the project's.
 _PUBLISHED = ("org.bytedeco:javacpp", "com.google.protobuf:protobuf-java", "org.tensorflow:ndarray")
-_NO_LOADER = (
-    "The Maven dependency lacks the class that finds CUDA, because {}. "
-    "Start your program with run-java."
-)
-
-
-@dataclass(frozen=True)
-class Repository:
-    # The one dependency that a project names. It brings the others.
-    coordinates: Coordinates
-    # Relative to the delivered folder.
-    files: Mapping[str, Fingerprint]
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class _Jar:
-    path: str
-    members: frozenset[str]
+    name: str
+    # Each member's name and CRC, which unlike the jar's bytes do not change with its dates.
+    members: dict[str, int]
     published: Coordinates | None
 
-
-def write_repository(
-    delivery: Delivery,
-    stage: str,
-    folder: str,
-    files: Mapping[str, Fingerprint],
-    javac: Javac | None,
-    earlier: Earlier,
-) -> Repository | None:
-    """Write it from the files in `stage`, for use in `folder`. None if there is no API's jar."""
-    if delivery.api == "sample":
-        return None
-    jars = [_read(paths.join(stage, name)) for name in delivery.jars]
-    api = next((jar for jar in jars if _API_CLASS in jar.members), None)
-    if api is None:
-        return None
-    notes: tuple[str, ...] = ()
-    try:
-        loader = _compiled_loader(jars, javac)
-    except WizardError as error:
-        loader, notes = {}, (_NO_LOADER.format(error),)
-    root = _coordinates(delivery, folder, files, loader)
-    if str(root) == earlier.coordinates and (taken := earlier.take_folder(REPOSITORY)):
-        return Repository(root, taken, notes)
-    writer = _Writer(delivery, stage, folder, root, loader)
-    try:
-        dependencies = [jar.published or writer.add_part(jar) for jar in jars if jar is not api]
-        if delivery.api == "legacy":
-            dependencies.append(writer.add_legacy_natives())
-        writer.add(api, root, dependencies)
-        written = {name: fingerprint(Path(stage, name)) for name in writer.written}
-    except OSError as error:
-        raise WizardError(f"Cannot write into {folder}: {error.strerror or error}.") from error
-    return Repository(root, written, notes)
-
-
-def _compiled_loader(jars: Iterable[_Jar], javac: Javac | None) -> dict[str, bytes]:
-    """By its name in the jar that has TensorFlow's own."""
-    member = next((name for jar in jars for name in LOADER_CLASSES if name in jar.members), None)
-    if member is None:
-        raise WizardError("this release of the Java API has no place for it")
-    if javac is None:
-        raise WizardError("there was no JDK to compile it")
-    return {member: compile_loader(javac, member)}
-
-
-def _read(path: str) -> _Jar:
-    with open_jar(path) as archive:
-        # A jar of natives records the same coordinates, but has a classifier in its name.
-        published = (
-            each
-            for each in coordinates_in(archive)
-            if f"{each.group}:{each.artifact}" in _PUBLISHED
-            and paths.name(path) == f"{each.artifact}-{each.version}.jar"
-        )
-        return _Jar(path, frozenset(archive.namelist()), next(published, None))
-
-
-def _coordinates(
-    delivery: Delivery, folder: str, files: Mapping[str, Fingerprint], loader: Mapping[str, bytes]
-) -> Coordinates:
-    """Maven never fetches a version twice, so whatever changes the jars changes the version."""
-    checksums = [(name, files[name].sha256) for name in sorted(delivery.files)]
-    settings = loader_settings(delivery, folder, "", [])
-    identity = short_name(repr((__version__, loader, settings, checksums)), 8)
-    release = re.sub(r"[^\w.]", "-", delivery.tensorflow, flags=re.ASCII) or "0"
-    return Coordinates(GROUP, _ARTIFACTS[delivery.api], f"{release}-{delivery.system}-{identity}")
-
-
-class _Writer:
-    def __init__(
-        self,
-        delivery: Delivery,
-        stage: str,
-        folder: str,
-        root: Coordinates,
-        loader: Mapping[str, bytes],
-    ) -> None:
-        self._delivery, self._stage, self._folder = delivery, stage, folder
-        self._root, self._loader = root, loader
-        self.written: list[str] = []
-
-    def add_part(self, jar: _Jar) -> Coordinates:
-        stem = paths.name(jar.path).removesuffix(".jar")
-        artifact = "unofficial-" + re.sub(r"[^\w.-]", "-", stem, flags=re.ASCII)
-        coordinates = Coordinates(GROUP, artifact, self._root.version)
-        self.add(jar, coordinates, [])
-        return coordinates
-
-    def add(self, jar: _Jar, coordinates: Coordinates, dependencies: list[Coordinates]) -> None:
-        target = self._place(coordinates, "jar")
-        if not jar.members.isdisjoint(self._loader):
-            settings = loader_settings(
-                self._delivery, self._folder, self._root.version, self._packed()
-            )
-            _copy_with(jar.path, target, {**self._loader, LOADER_SETTINGS: settings})
-        elif not link(jar.path, target):
-            shutil.copyfile(jar.path, target)
-        self._finish(coordinates, dependencies)
-
-    def add_legacy_natives(self) -> Coordinates:
-        coordinates = Coordinates(GROUP, f"{self._root.artifact}-natives", self._root.version)
-        # Not compressed: that would take half a minute here, and slow the first start.
-        with zipfile.ZipFile(self._place(coordinates, "jar"), "w") as archive:
-            # TensorFlow's own loader reads its runtime's major version from this.
-            info = zipfile.ZipInfo("tensorflow-version-info")
-            archive.writestr(info, f"version={self._delivery.tensorflow}\n")
-            for member in self._packed():
-                source = Path(self._stage, paths.name(member))
-                info = zipfile.ZipInfo(member)
-                info.file_size = source.stat().st_size
-                with source.open("rb") as library, archive.open(info, "w") as packed:
-                    shutil.copyfileobj(library, packed, 1 << 20)
-        self._finish(coordinates, [])
-        return coordinates
-
-    def _packed(self) -> list[str]:
-        """Where the legacy API looks for its libraries in a jar, with the JNI library last."""
-        delivery = self._delivery
-        if delivery.api != "legacy":
-            return []
-        names = sorted(delivery.own_libraries, key=lambda name: "tensorflow_jni" in name)
-        inside = f"org/tensorflow/native/{_LEGACY_SYSTEMS[delivery.system]}-x86_64"
-        return [f"{inside}/{name}" for name in names]
-
-    def _place(self, coordinates: Coordinates, extension: str) -> Path:
-        name = repository_file(coordinates, extension)
-        self.written.append(name)
-        path = Path(self._stage, name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
-
-    def _finish(self, coordinates: Coordinates, dependencies: Iterable[Coordinates]) -> None:
-        listing = "".join(
-            f"\n    <dependency><groupId>{each.group}</groupId>"
-            f"<artifactId>{each.artifact}</artifactId><version>{each.version}</version>"
-            "</dependency>"
-            for each in dependencies
-        )
-        pom = render("pom.xml", dependencies=listing, **vars(coordinates))
-        self._place(coordinates, "pom").write_bytes(pom.encode())
-        for extension in ("jar", "pom"):
-            with Path(self._stage, repository_file(coordinates, extension)).open("rb") as file:
-                checksum = hashlib.file_digest(file, "sha1").hexdigest()
-            self._place(coordinates, f"{extension}.sha1").write_bytes(checksum.encode())
+    @property
+    def holds_natives(self) -> bool:
+        return any(n.startswith("org/tensorflow/") and is_library_name(n) for n in self.members)
 
 
 def repository_file(coordinates: Coordinates, extension: str) -> str:
@@ -203,10 +50,108 @@ def repository_file(coordinates: Coordinates, extension: str) -> str:
     return f"{folder}/{artifact}-{version}.{extension}"
 
 
-def _copy_with(source: str, target: Path, changes: Mapping[str, bytes]) -> None:
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
-        for info in old.infolist():
-            if info.filename not in changes:
-                new.writestr(info, old.read(info), compresslevel=1)
-        for name, content in changes.items():
-            new.writestr(zipfile.ZipInfo(name), content)
+def longest_name(api: str, tensorflow: str, system: str) -> str:
+    """Return a name as long as the longest that such a result's repository will have."""
+    version = _version(tensorflow, system, "0" * _CHECKSUM_LENGTH)
+    return repository_file(Coordinates(GROUP, _ARTIFACTS[api], version), "jar.sha1")
+
+
+def coordinates_of(delivery: Delivery, writer: StageWriter) -> Coordinates | None:
+    """Return the one dependency that a project names, or None if there is no jar of an API.
+
+    Maven never fetches a version twice, so whatever changes the jars changes the version. Nothing
+    else does: not the folder, the machine, or its CUDA.
+    """
+    jars = _read_jars(delivery, writer) if delivery.api != "sample" else []
+    if not any(_API_CLASS in jar.members for jar in jars):
+        return None
+    contents = delivery.recipe or (
+        sorted(sorted(jar.members.items()) for jar in jars),
+        [writer.files[name].sha256 for name in delivery.own_libraries],
+    )
+    checksum = short_name(repr((loader_identity(delivery), contents)), _CHECKSUM_LENGTH)
+    version = _version(delivery.tensorflow, delivery.system, checksum)
+    return Coordinates(GROUP, _ARTIFACTS[delivery.api], version)
+
+
+def write_repository(delivery: Delivery, writer: StageWriter, root: Coordinates) -> None:
+    """Write it from the staged jars and libraries."""
+    jars = _read_jars(delivery, writer)
+    api = next(jar for jar in jars if _API_CLASS in jar.members)
+    dependencies: list[Coordinates] = []
+    for number, jar in enumerate((jar for jar in jars if jar is not api), start=1):
+        part = replace(root, artifact=_NATIVES)
+        if not jar.holds_natives or part in dependencies:
+            part = replace(root, artifact=f"unofficial-part{number}")
+        if not jar.published:
+            writer.add_name(repository_file(part, "jar"), jar.name)
+            _describe(writer, part, jar.name)
+        dependencies.append(jar.published or part)
+    if delivery.api == "legacy":
+        natives = replace(root, artifact=f"{_NATIVES}-jni")
+        origin = short_name(repr([writer.files[name] for name in delivery.own_libraries]), 32)
+        writer.make(repository_file(natives, "jar"), origin, partial(_pack, delivery, writer))
+        _describe(writer, natives, "The native libraries")
+        dependencies.append(natives)
+    writer.add_name(repository_file(root, "jar"), api.name)
+    _describe(writer, root, api.name, dependencies)
+
+
+def _version(tensorflow: str, system: str, checksum: str) -> str:
+    release = re.sub(r"[^\w.]", "-", tensorflow, flags=re.ASCII) or "0"
+    return f"{release}-{_SYSTEMS[system]}-{checksum}"
+
+
+def _read_jars(delivery: Delivery, writer: StageWriter) -> list[_Jar]:
+    jars = []
+    for name in delivery.jars:
+        with open_jar(writer.path(name)) as archive:
+            # A jar of natives records the same coordinates, but has a classifier in its name.
+            published = (
+                each
+                for each in coordinates_in(archive)
+                if f"{each.group}:{each.artifact}" in _PUBLISHED
+                and name == f"{each.artifact}-{each.version}.jar"
+            )
+            members = {info.filename: info.CRC for info in archive.infolist()}
+            jars.append(_Jar(name, members, next(published, None)))
+    return jars
+
+
+def _pack(delivery: Delivery, writer: StageWriter, jar: IO[bytes]) -> None:
+    """Write the legacy API's libraries as a jar, for a machine that has only the repository."""
+    # Not compressed: that would take half a minute.
+    with zipfile.ZipFile(jar, "w") as archive:
+        # TensorFlow's own loader reads its runtime's major version from this.
+        info = zipfile.ZipInfo("tensorflow-version-info")
+        archive.writestr(info, f"version={delivery.tensorflow}\n")
+        for name in delivery.own_libraries:
+            info = zipfile.ZipInfo(f"{legacy_natives_folder(delivery.system)}/{name}")
+            info.file_size = writer.files[name].size
+            with open(writer.path(name), "rb") as library, archive.open(info, "w") as packed:
+                shutil.copyfileobj(library, packed, 1 << 20)
+
+
+def _describe(
+    writer: StageWriter,
+    coordinates: Coordinates,
+    contents: str,
+    dependencies: Iterable[Coordinates] = (),
+) -> None:
+    """Write an artifact's pom, and the checksums that Maven asks for."""
+    listing = "".join(
+        f"\n    <dependency><groupId>{each.group}</groupId>"
+        f"<artifactId>{each.artifact}</artifactId><version>{each.version}</version>"
+        "</dependency>"
+        for each in dependencies
+    )
+    pom = render("pom.xml", dependencies=listing, contents=escape(contents), **vars(coordinates))
+    writer.write(repository_file(coordinates, "pom"), pom)
+    for extension in ("jar", "pom"):
+        name = repository_file(coordinates, extension)
+        writer.write(f"{name}.sha1", sha1_of(Path(writer.path(name))))
+
+
+def sha1_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha1").hexdigest()

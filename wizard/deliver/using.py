@@ -3,18 +3,20 @@
 import os
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
-from xml.sax.saxutils import unescape
 
 from wizard.base import owned, paths
 from wizard.base.errors import InputError, WizardError
 from wizard.deliver.companions import EXAMPLE, MAVEN
 from wizard.deliver.jar_files import Coordinates
 from wizard.deliver.launcher import BATCH_LAUNCHER, SHELL_LAUNCHER
+from wizard.deliver.loader import REPOSITORY, record_result
 from wizard.deliver.manifest import MANIFEST, Manifest, read_manifest
-from wizard.deliver.projects import STARTER_POM, Dependency
-from wizard.deliver.repository import REPOSITORY
-from wizard.model.instruction import Instruction
+from wizard.deliver.projects import REPOSITORY_ID, STARTER_POM, Dependency
+from wizard.deliver.repository import sha1_of
+from wizard.model.instruction import NO_FIX, Instruction
+from wizard.probes.maven_settings import mirror_hiding
 from wizard.system.host import Host
 
 # Maven notes here where it fetched a file, and refuses it to a project that lacks that repository.
@@ -43,21 +45,31 @@ def is_dependency(folder: str) -> bool:
     return bool(manifest and manifest.coordinates)
 
 
-def local_repository(host: Host) -> str:
-    """Maven's folder of dependencies for this user."""
-    settings = host.read_text(paths.join(host.home, ".m2/settings.xml"))
-    settings = re.sub(r"(?s)<!--.*?(-->|$)", "", settings)
-    found = re.search(r"<localRepository>([^<]*)<", settings)
-    if not (found and found[1].strip()):
-        return paths.join(host.home, ".m2/repository")
-    path = unescape(found[1]).replace("${user.home}", host.home).replace("${env.", "${")
-    return host.typed_path(path)
-
-
-def install(folder: str, repository: str) -> Instruction:
-    """Copy the dependency into a local Maven repository. Gives what to tell the user."""
+def make_findable(host: Host, folder: str) -> None:
+    """Record a result for this system, so that a program's loader finds it."""
     manifest = _manifest(folder)
-    dependency = _dependency(folder, manifest)
+    if manifest.has_loader and manifest.system == host.system:
+        record_result(host, folder, manifest.version)
+
+
+def past_mirror(host: Host, folder: str) -> Instruction:
+    """Return what to do if the user's Maven would ask a mirror for the result's dependency."""
+    manifest = _manifest(folder)
+    if manifest.coordinates and manifest.system == host.system:
+        # Settings that cannot be read are for Maven itself to complain of.
+        with suppress(InputError):
+            if mirror := mirror_hiding(host, REPOSITORY_ID, _dependency(host, folder).url):
+                return Instruction(
+                    f'Your Maven asks the mirror "{mirror}" for everything, and so cannot see the '
+                    "result. Copy that into your local Maven repository first:",
+                    commands=(f"tf-jni-wizard install {_word(host, folder)}",),
+                )
+    return NO_FIX
+
+
+def install(host: Host, folder: str, repository: str) -> Instruction:
+    """Copy the dependency into a local Maven repository. Gives what to tell the user."""
+    manifest, dependency = _manifest(folder), _dependency(host, folder)
     files = {
         name: Path(repository, name.removeprefix(f"{REPOSITORY}/"))
         for name in manifest.files
@@ -66,7 +78,7 @@ def install(folder: str, repository: str) -> Instruction:
     missing = []
     for name, target in files.items():
         standing = owned.standing(target, manifest.files[name])
-        if standing not in ("absent", "ours"):
+        if standing not in ("absent", "ours") and not _is_intact_copy(target):
             raise owned.NotOursError(f"{target} differs from the result's. Move it away first.")
         if standing == "absent":
             if owned.standing(Path(folder, name), manifest.files[name]) != "ours":
@@ -76,11 +88,26 @@ def install(folder: str, repository: str) -> Instruction:
         owned.create(files[name], Path(folder, name))
     for target in files.values():
         _note_as_installed(target)
-    return Instruction(
+    make_findable(host, folder)
+    opening = (
         f"Installed {dependency.coordinates} into {repository}. Any project on this machine can "
         f"now name it, as {MAVEN} does, with no repository address. Gradle needs mavenLocal(). "
-        f"Keep {folder}, since CUDA is found through it."
     )
+    if manifest.has_loader:
+        return Instruction(f"{opening}Keep {folder}: programs take TensorFlow and CUDA from it.")
+    return Instruction(
+        f"{opening}It finds CUDA only where this folder was first made, and some of its ops run "
+        "only through run-java. To get one that needs neither, set it up again:",
+        commands=("tf-jni-wizard setup",),
+    )
+
+
+def _is_intact_copy(file: Path) -> bool:
+    """Whether it matches the checksum beside it. Two JDKs compile one version a little apart."""
+    artifact = file.with_name(file.name.removesuffix(".sha1"))
+    with suppress(OSError):
+        return Path(f"{artifact}.sha1").read_bytes().strip() == sha1_of(artifact).encode()
+    return False
 
 
 def _note_as_installed(file: Path) -> None:
@@ -91,7 +118,7 @@ def _note_as_installed(file: Path) -> None:
 
 def make_starter(host: Host, folder: str, project: str) -> Instruction:
     """Write a Maven project that uses the result. Gives the command that runs it."""
-    files = _dependency(folder, _manifest(folder)).starter(inside_result=False)
+    files = _dependency(host, folder).starter(inside_result=False)
     for name, content in files.items():
         target = paths.join(project, name)
         if os.path.lexists(target) and host.read_bytes(target) != content:
@@ -102,11 +129,13 @@ def make_starter(host: Host, folder: str, project: str) -> Instruction:
     for name, content in files.items():
         if not os.path.lexists(target := paths.join(project, name)):
             owned.create(target, content)
-    pom = _word(host, paths.join(project, STARTER_POM))
-    return Instruction(
-        f"The project is in {project}. Open it in your IDE, or run it with Maven:",
-        commands=(f"mvn -q -f {pom} compile exec:java",),
-    )
+    make_findable(host, folder)
+    run = f"mvn -q -f {_word(host, paths.join(project, STARTER_POM))} compile exec:java"
+    if first := past_mirror(host, folder):
+        text = f"The project is in {project}. {first.text.removesuffix(':')}, and then run it:"
+        return Instruction(text, commands=(*first.commands, run))
+    text = f"The project is in {project}. Open it in your IDE, or run it with Maven:"
+    return Instruction(text, commands=(run,))
 
 
 def _manifest(folder: str) -> Manifest:
@@ -118,16 +147,15 @@ def _manifest(folder: str) -> Manifest:
     return manifest
 
 
-def _dependency(folder: str, manifest: Manifest) -> Dependency:
+def _dependency(host: Host, folder: str) -> Dependency:
+    manifest = _manifest(folder)
     if manifest.api == "sample":
         raise InputError("The sample only tests the tools. It holds no TensorFlow for a project.")
     parts = re.fullmatch(r"([\w.-]+):([\w.-]+):([\w.-]+)", manifest.coordinates)
     if not parts:
         raise InputError(f"{folder} holds no Maven dependency. Build it again with this release.")
-    coordinates = Coordinates(*parts.groups())
-    return Dependency(
-        folder, coordinates, manifest.api, manifest.tensorflow, manifest.cuda_data_folder
-    )
+    place = folder if manifest.system == host.system else ""
+    return Dependency(place, Coordinates(*parts.groups()), manifest.api, manifest.tensorflow)
 
 
 def _word(host: Host, path: str) -> str:

@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wizard.base.archives import entries
 from wizard.base.errors import WizardError
-from wizard.fetch.archives import entries
 from wizard.fetch.dates import refresh_dates
 from wizard.model.packages import Package, Pin
 

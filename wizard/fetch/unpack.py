@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from wizard.base.archives import DAMAGE, Entry, entries
 from wizard.base.errors import WizardError
-from wizard.fetch.archives import DAMAGE, Entry, entries
 from wizard.fetch.selection import Selection
 
 MAX_ENTRIES = 500_000

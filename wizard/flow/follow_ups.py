@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from wizard.base import paths
-from wizard.base.errors import WizardError
+from wizard.base.errors import InputError, WizardError
 from wizard.deliver import using
 from wizard.model.instruction import NO_FIX, Instruction
+from wizard.probes.maven_settings import local_repository
 from wizard.running.status import Result
 from wizard.session.verifying import check_user_path
 from wizard.system.host import Host
@@ -51,8 +52,8 @@ def follow_ups(host: Host, result: Result) -> list[FollowUp]:
             "i",
             "Install it for Maven",
             "The jars will be copied into this local Maven repository:",
-            using.local_repository(host),
-            lambda typed: using.install(folder, host.typed_path(typed)),
+            _suggested_repository(host),
+            lambda typed: using.install(host, folder, host.typed_path(typed)),
         ),
         FollowUp(
             "a",
@@ -69,3 +70,11 @@ def follow_ups(host: Host, result: Result) -> list[FollowUp]:
             lambda typed: check_user_path(host, folder, model=typed),
         ),
     ]
+
+
+def _suggested_repository(host: Host) -> str:
+    """Return Maven's own, or nothing if its settings cannot be read."""
+    try:
+        return local_repository(host)
+    except InputError:
+        return ""

@@ -1,6 +1,6 @@
 """What stands between the answers and the build: failed checks, installs and edits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wizard.base.text import size
 from wizard.checks.advice import Advice, advise, shopping_list
@@ -11,6 +11,7 @@ from wizard.model.packages import Package
 from wizard.model.plan import Plan
 from wizard.model.setup import Setup
 from wizard.planning import wording
+from wizard.planning.official import result_bytes
 from wizard.planning.plan import make_plan
 from wizard.running.resume import rebuild_checks
 from wizard.saved.history import History
@@ -54,7 +55,10 @@ class Review:
     @property
     def downloads(self) -> DownloadSummary:
         """What the plan has still to fetch."""
-        return summarise(self.plan.downloads if self.plan else (), self.setup.machine.fetched)
+        summary = summarise(self.plan.downloads if self.plan else (), self.setup.machine.fetched)
+        if self.plan and self.setup.fetches_runtime:
+            return replace(summary, result_bytes=result_bytes(self.setup))
+        return summary
 
     def estimate(self) -> str:
         if self.setup.fetches_runtime:

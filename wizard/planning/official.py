@@ -6,16 +6,30 @@ from wizard.model.setup import Setup
 from wizard.planning.folders import work_folder
 from wizard.planning.supplies import Supplies, supplies, tools_folder
 
+# For what is compiled, the loader, the logs and the verification's scratch files.
+_SMALL_FILES_BYTES = 150_000_000
+
 
 def plan(setup: Setup) -> Plan:
+    return downloading_plan(setup, supplies(setup), ())
+
+
+def result_bytes(setup: Setup) -> int:
+    """Return the disk space that the result of a route with a downloaded runtime will take."""
     chosen = supplies(setup)
-    jars = chosen.release.runtime_package
-    outputs = (Output(jars.folder(tools_folder(setup)), pin.file) for pin in jars.pins)
-    return downloading_plan(setup, chosen, tuple(outputs))
+    release = chosen.release
+    packages = [chosen.runtime, *release.support]
+    if release.route == "quick":
+        # The jar of native libraries holds the runtime again.
+        packages *= 2
+    if setup.choices.gpu:
+        # They stand for the machine's own too, which are copied into the result.
+        packages += [release.cuda_package, release.cudnn_package]
+    return sum(package.unpacked_bytes for package in packages) + _SMALL_FILES_BYTES
 
 
 def downloading_plan(setup: Setup, chosen: Supplies, outputs: tuple[Output, ...]) -> Plan:
-    """What both routes share. CUDA's files join the outputs when they are collected."""
+    """What both routes share. The downloaded jars and CUDA join the outputs later."""
     release, folder = chosen.release, tools_folder(setup)
     support = (Output(package.folder(folder), "bin/*.dll") for package in release.support)
     return Plan(

@@ -45,7 +45,7 @@ _GENERATOR_PARTS = ("op_gen_main", "op_generator", "op_specs", "source_writer")
 
 def plan(setup: Setup) -> Plan:
     chosen = supplies(setup)
-    runtime = paths.join(chosen.release.runtime_package.folder(tools_folder(setup)), "tensorflow")
+    runtime = paths.join(chosen.runtime.folder(tools_folder(setup)), "tensorflow")
     if chosen.release.system == "windows":
         stages = [_zig_warm_up(setup, chosen), _windows_library(setup, chosen, runtime)]
         libraries = [paths.join(runtime, f"{_WINDOWS_RUNTIME}.pyd")]

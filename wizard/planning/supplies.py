@@ -8,7 +8,7 @@ from typing import TypeVar
 from wizard.base import paths
 from wizard.base.versions import Version, parse_version, starts_with
 from wizard.deliver.delivery import is_cuda_library
-from wizard.model.catalogue import package
+from wizard.model.catalogue import all_packages, package
 from wizard.model.machine import Compiler, Cudnn, Jdk, Toolkit
 from wizard.model.packages import Package
 from wizard.model.prebuilt import (
@@ -34,6 +34,8 @@ _Tool = TypeVar("_Tool", Compiler, Cudnn, Jdk, Toolkit)
 @dataclass(frozen=True)
 class Supplies:
     release: Release
+    # The release's own package of TensorFlow, or its smaller twin for the CPU.
+    runtime: Package
     # The machine's own, where they fit. None where they are downloaded, or not wanted.
     toolkit: Toolkit | None
     cudnn: Cudnn | None
@@ -166,12 +168,26 @@ def supplies_for(setup: Setup, release: Release) -> Supplies:
     if jdk is None:
         packages.append(package(f"jdk-17-{'windows' if setup.on_windows else 'linux'}"))
         jdk = Jdk(packages[-1].home(folder), packages[-1].number, "x86_64")
-    packages += [release.runtime_package, *release.support]
+    runtime = _runtime(setup, release)
+    packages += [runtime, *release.support]
     if setup.choices.gpu and cudnn is None:
-        packages.append(release.cudnn_package)
+        packages.append(_for_the_result(release.cudnn_package))
     if setup.choices.gpu and toolkit is None:
-        packages.append(release.cuda_package)
-    return Supplies(release, toolkit, cudnn, jdk, compiler, sources, tuple(packages))
+        packages.append(_for_the_result(release.cuda_package))
+    return Supplies(release, runtime, toolkit, cudnn, jdk, compiler, sources, tuple(packages))
+
+
+def _runtime(setup: Setup, release: Release) -> Package:
+    runtime = release.runtime_package
+    if not setup.choices.gpu:
+        runtime = all_packages().get(f"{runtime.id}-cpu", runtime)
+    # The quick route's is unpacked among the tools, since the JNI library is linked to it.
+    return _for_the_result(runtime) if release.route == "official" else runtime
+
+
+def _for_the_result(package: Package) -> Package:
+    """Have a package only downloaded. Its files are unpacked once, straight into the result."""
+    return replace(package, method="download")
 
 
 def _can_generate_ops(setup: Setup, release: Release) -> bool:

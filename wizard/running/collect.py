@@ -3,6 +3,7 @@
 import mmap
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from wizard.base import paths
 from wizard.base.errors import WizardError
@@ -10,11 +11,14 @@ from wizard.base.redact import redact_secrets
 from wizard.base.versions import dotted
 from wizard.checks.compiler import describe
 from wizard.deliver import Delivery
+from wizard.deliver.delivery import GpuNeeds
 from wizard.model.capabilities import spell
 from wizard.model.plan import Plan
 from wizard.model.secrets import masked_flags
 from wizard.model.setup import Setup
 from wizard.planning import tools
+from wizard.planning.downloads import downloaded_version
+from wizard.running import cuda_files
 from wizard.running.collect_published import (
     published_delivery,
     published_settings,
@@ -75,8 +79,24 @@ def collect(host: Host, setup: Setup, plan: Plan, built: Built) -> Delivery:
         settings=settings_of(setup),
         has_generated_ops=setup.route == "full",
     )
-    runtime = setup.machine.named.runtime if setup.route == "quick" else None
-    return with_own_runtime(host, setup, runtime, delivery) if runtime else delivery
+    if setup.route == "quick" and setup.machine.named.runtime:
+        return with_own_runtime(host, setup, setup.machine.named.runtime, delivery)
+    if setup.route == "full" and setup.choices.gpu:
+        return replace(
+            delivery,
+            cuda_data_folder=cuda_files.data_folder(host, {}, setup.toolkit),
+            gpu_needs=_needs_of_own_build(setup),
+        )
+    return delivery
+
+
+def _needs_of_own_build(setup: Setup) -> GpuNeeds | None:
+    """A tree that downloads its own CUDA has no toolkit to tell the versions."""
+    cuda = setup.toolkit.version if setup.toolkit else downloaded_version(setup, "cuda")
+    cudnn = setup.cudnn.version if setup.cudnn else downloaded_version(setup, "cudnn")
+    return cuda_files.gpu_needs(
+        setup.system, setup.source.tensorflow, cuda, cudnn, setup.capabilities
+    )
 
 
 def _any_mentions(files: Iterable[str], name: str) -> bool:

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from wizard import __version__
 from wizard.base import paths
 from wizard.base.versions import dotted
 from wizard.deliver import Delivery
-from wizard.model.capabilities import spell
+from wizard.deliver.delivery import Source
+from wizard.model.capabilities import parse_capabilities, spell
 from wizard.model.machine import Runtime
 from wizard.model.setup import Setup
 from wizard.planning import tools
 from wizard.planning.own_runtime import runtime_cuda
 from wizard.planning.supplies import Supplies, supplies, tools_folder
+from wizard.probes.fetched import downloads_folder
 from wizard.running import cuda_files
 from wizard.system.host import Host
 
@@ -38,18 +41,23 @@ def published_settings(setup: Setup) -> dict[str, str]:
 def published_delivery(host: Host, setup: Setup, outputs: Mapping[str, str]) -> Delivery:
     chosen, folder = supplies(setup), tools_folder(setup)
     release = chosen.release
-    files = dict(outputs)
-    nvidia = [package for package in chosen.packages if package.kind in ("cuda", "cudnn")]
-    for package in nvidia:
-        files |= cuda_files.from_wheels(host, package.folder(folder))
-    installs = [each for each in (chosen.toolkit, chosen.cudnn) if each]
-    for install in installs:
+    files: dict[str, Source] = dict(outputs)
+    if release.route == "official":
+        downloads = downloads_folder(host)
+        files = {pin.file: paths.join(downloads, pin.file) for pin in chosen.runtime.pins} | files
+    licences: dict[str, Source] = {**_tensorflows_licences(host, chosen, folder)}
+    for package in (package for package in chosen.packages if package.kind in ("cuda", "cudnn")):
+        its_files, its_licences = cuda_files.from_downloads(host, package)
+        files |= its_files
+        licences |= its_licences
+    for install in (each for each in (chosen.toolkit, chosen.cudnn) if each):
         files |= cuda_files.from_install(host, install)
-    licences = _tensorflows_licences(host, chosen, folder)
-    for package in (*nvidia, *release.support):
+    for package in release.support:
         licences |= cuda_files.licences_in(host, package.folder(folder))
-    # The launcher must find a Java that fits, and only the wizard knows where it put this one.
-    fetched_jdk = chosen.package_of("jdk") and setup.target == setup.system
+    files = cuda_files.with_unversioned_nvrtc(files)
+    needs = cuda_files.gpu_needs(
+        release.system, release.tensorflow, release.cuda, release.cudnn, release.capabilities
+    )
     return Delivery(
         api="javacpp" if release.route == "official" else "legacy",
         system=release.system,
@@ -58,17 +66,24 @@ def published_delivery(host: Host, setup: Setup, outputs: Mapping[str, str]) -> 
         tensorflow=dotted(release.tensorflow),
         gpu=setup.choices.gpu,
         settings=published_settings(setup),
-        cuda_data_folder=cuda_files.data_folder(files),
-        # A later install could overwrite the machine's own files in place, and so the result's.
-        may_link=not installs,
-        java_home=chosen.jdk.path if fetched_jdk else "",
+        cuda_data_folder=cuda_files.data_folder(host, files),
+        gpu_needs=needs if chosen.runtime.id == release.runtime_package.id else None,
+        recipe=_recipe(setup, chosen),
         guide_note=cuda_files.passing_on_note(files),
     )
 
 
+def _recipe(setup: Setup, chosen: Supplies) -> str:
+    """Name the pins that the JNI library and its jar are compiled from, unless a checkout is."""
+    if setup.source.root or not chosen.release.sources:
+        return ""
+    inputs = (each for each in chosen.packages if each.kind in ("runtime", "support", "jars"))
+    return repr((__version__, sorted(each.stamp for each in inputs)))
+
+
 def _tensorflows_licences(host: Host, chosen: Supplies, folder: str) -> dict[str, str]:
-    """The official jars hold their own."""
-    runtime = paths.join(chosen.release.runtime_package.folder(folder), "tensorflow")
+    """Return those of a wheel. The official jars hold their own."""
+    runtime = paths.join(chosen.runtime.folder(folder), "tensorflow")
     found = {name: paths.join(runtime, name) for name in _NOTICES}
     return {name: file for name, file in found.items() if host.is_file(file)}
 
@@ -78,7 +93,15 @@ def with_own_runtime(host: Host, setup: Setup, runtime: Runtime, delivery: Deliv
     found = runtime_cuda(setup, runtime)
     beside = {}
     if runtime.wheels_folder and setup.choices.gpu:
-        beside = cuda_files.from_wheels(host, runtime.wheels_folder)
+        wheels = cuda_files.from_wheels(host, runtime.wheels_folder)
+        beside = cuda_files.with_unversioned_nvrtc(wheels)
+    needs = cuda_files.gpu_needs(
+        setup.system,
+        runtime.version or setup.source.tensorflow,
+        found.cuda_version,
+        found.cudnn_version,
+        parse_capabilities(runtime.capabilities),
+    )
     installs = replace(setup, toolkit=found.toolkit, cudnn=found.cudnn)
     built_with = {"cuda": dotted(runtime.cuda), "cudnn": dotted(runtime.cudnn)}
     told = {name: value for name, value in built_with.items() if value}
@@ -90,6 +113,7 @@ def with_own_runtime(host: Host, setup: Setup, runtime: Runtime, delivery: Deliv
         gpu=None if setup.choices.gpu else False,
         library_folders=tuple(tools.cuda_library_folders(installs)),
         settings={**delivery.settings, **told},
-        cuda_data_folder=cuda_files.data_folder(beside),
+        cuda_data_folder=cuda_files.data_folder(host, beside, found.toolkit),
+        gpu_needs=needs if runtime.has_gpu_code else None,
         guide_note=cuda_files.passing_on_note(beside),
     )

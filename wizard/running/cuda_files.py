@@ -3,16 +3,42 @@
 from collections.abc import Iterable, Mapping
 
 from wizard.base import paths
+from wizard.base.archives import members
 from wizard.base.text import listed
-from wizard.deliver.delivery import is_cuda_library
+from wizard.base.versions import Version
+from wizard.deliver.delivery import UNVERSIONED_NVRTC, GpuNeeds, Source, is_cuda_library
+from wizard.fetch.selection import Selection
+from wizard.model.capabilities import Capability
 from wizard.model.machine import Cudnn, Toolkit
+from wizard.model.packages import Package
+from wizard.probes.fetched import downloads_folder
 from wizard.system.host import Host
+from wizard.verify.known_libraries import find_release, opens_curand
 
 # The libraries go beside TensorFlow's own, which look there first. This folder is for the rest.
 CUDA_DATA = "cuda"
 _LIBDEVICE = "nvvm/libdevice/libdevice.10.bc"
+_COMPILER_FILES = ("bin/ptxas", "bin/ptxas.exe", _LIBDEVICE)
 _LICENCE_FOLDERS = ("licences", "licences/*", "licences/*/*")
 _MICROSOFT = ("msvcp140", "vcruntime140")
+
+
+def from_downloads(host: Host, package: Package) -> tuple[dict[str, Source], dict[str, Source]]:
+    """Return the files and the licences that a package's archives hold, by their new names."""
+    files: dict[str, Source] = {}
+    licences: dict[str, Source] = {}
+    for pin in package.pins:
+        selection = Selection(package, pin.name)
+        for member in members(paths.join(downloads_folder(host), pin.file)):
+            for target in selection.targets(member.name):
+                tool = target.removeprefix("nvidia/cuda_nvcc/")
+                if target.startswith("licences/"):
+                    licences[_licence_name(target)] = member
+                elif tool in _COMPILER_FILES:
+                    files[f"{CUDA_DATA}/{tool}"] = member
+                elif is_cuda_library(paths.name(target)):
+                    files[paths.name(target)] = member
+    return files, licences
 
 
 def from_wheels(host: Host, folder: str) -> dict[str, str]:
@@ -42,20 +68,46 @@ def _libraries(files: Iterable[str]) -> dict[str, str]:
 
 def _compiler_files(host: Host, root: str) -> dict[str, str]:
     """Some ops compile their GPU code when they first run, and need these."""
-    names = ("bin/ptxas", "bin/ptxas.exe", _LIBDEVICE)
-    found = {f"{CUDA_DATA}/{name}": paths.join(root, name) for name in names}
+    found = {f"{CUDA_DATA}/{name}": paths.join(root, name) for name in _COMPILER_FILES}
     return {name: file for name, file in found.items() if host.is_file(file)}
 
 
-def data_folder(files: Mapping[str, str]) -> str:
-    return CUDA_DATA if f"{CUDA_DATA}/{_LIBDEVICE}" in files else ""
+def with_unversioned_nvrtc(files: Mapping[str, Source]) -> dict[str, Source]:
+    """Add the name by which cuDNN 8.7 asks for NVRTC. It ends the process if that fails."""
+    nvrtc = next((name for name in files if name.startswith("libnvrtc.so.11")), "")
+    if nvrtc and "libcudnn.so.8" in files:
+        return {**files, UNVERSIONED_NVRTC: files[nvrtc]}
+    return dict(files)
+
+
+def data_folder(host: Host, files: Mapping[str, Source], toolkit: Toolkit | None = None) -> str:
+    """Return the folder with ptxas and libdevice: the result's own, or else the toolkit's."""
+    if f"{CUDA_DATA}/{_LIBDEVICE}" in files:
+        return CUDA_DATA
+    return toolkit.path if toolkit and host.is_file(paths.join(toolkit.path, _LIBDEVICE)) else ""
+
+
+def gpu_needs(
+    system: str, tensorflow: Version, cuda: Version, cudnn: Version, code: Iterable[Capability]
+) -> GpuNeeds | None:
+    """Return what a TensorFlow with this GPU code needs, given the CUDA that it was built with."""
+    if not cuda:
+        return None
+    release = find_release(cuda=cuda)
+    with_curand = opens_curand(tensorflow, ())
+    libraries = release.opened_files(system, cudnn, with_curand=with_curand) if release else []
+    oldest_card = min((each.version for each in code), default=())
+    return GpuNeeds(cuda[:2], cudnn[:2], tuple(libraries), oldest_card)
 
 
 def licences_in(host: Host, folder: str) -> dict[str, str]:
     """Those of a fetched package, each under the name of the file that it came with."""
     found = (file for each in _LICENCE_FOLDERS for file in host.glob(folder, f"{each}/*"))
-    start = paths.join(folder, "licences") + "/"
-    return {f.removeprefix(start).replace("/", "-"): f for f in found if host.is_file(f)}
+    return {_licence_name(f.removeprefix(f"{folder}/")): f for f in found if host.is_file(f)}
+
+
+def _licence_name(within_package: str) -> str:
+    return within_package.removeprefix("licences/").replace("/", "-")
 
 
 def passing_on_note(files: Iterable[str]) -> str:
@@ -64,7 +116,7 @@ def passing_on_note(files: Iterable[str]) -> str:
     barred = [name for name in names if name.startswith(f"{CUDA_DATA}/bin/ptxas")]
     microsoft = [name for name in names if name.startswith(_MICROSOFT)]
     nvidia = [name for name in names if is_cuda_library(name) and "zlibwapi" not in name]
-    nvidia += [name for name in names if name.endswith(_LIBDEVICE)]
+    nvidia += [name for name in names if name.endswith((_LIBDEVICE, UNVERSIONED_NVRTC))]
     parts = []
     if barred:
         parts.append(f"NVIDIA's licence does not let you pass on {listed(barred)}.")

@@ -5,16 +5,19 @@ from dataclasses import replace
 
 from wizard.base.errors import CancelledError, WizardError
 from wizard.base.text import listed
-from wizard.deliver import check_destination
+from wizard.deliver.destination import check_destination, on_same_disk, require_room
 from wizard.explain import explain_file, explain_text
 from wizard.explain.catalogue import specific_failures
 from wizard.explain.finding import UNKNOWN
 from wizard.fetch.dates import refresh_dates
 from wizard.model.answers import Answers
+from wizard.model.downloads import DownloadSummary
 from wizard.model.plan import Plan
 from wizard.model.setup import Setup
 from wizard.planning.folders import default_destination
+from wizard.planning.official import result_bytes
 from wizard.planning.privacy import secrets_of
+from wizard.probes.fetched import downloads_folder
 from wizard.running import outputs, recording
 from wizard.running.collect import collect, expected_names
 from wizard.running.diagnosis import context_of
@@ -29,6 +32,8 @@ from wizard.running.tracker import Tracker
 from wizard.saved.history import History
 from wizard.system.awake import staying_awake
 from wizard.system.host import Host
+from wizard.verify.handover import Watcher
+from wizard.verify.trial import DEFAULT_TIMEOUT
 
 
 class Build:
@@ -84,15 +89,18 @@ class Build:
     def cancel(self) -> None:
         self._performer.runner.cancel()
 
-    def run(self) -> Result:
+    def run(self, timeout: float = DEFAULT_TIMEOUT) -> Result:
+        """`timeout` is the most seconds that each JVM of the verification may take."""
         try:
             with self._history.holding(self._record.source), staying_awake():
-                check_destination(self._destination, expected_names(self._plan))
-                if missing := self._performer.fetching.check_allowed():
+                missing = self._performer.fetching.check_allowed()
+                self._check_destination(missing)
+                if missing:
                     self.log.note(f"==> Fetch {listed(each.title for each in missing.packages)}")
                 self._history.save(self._record)
                 self._tracker.start()
-                result = replace(self._attempt(), log=self.log.path, seconds=self.status().elapsed)
+                result = self._attempt(timeout)
+                result = replace(result, log=self.log.path, seconds=self.status().elapsed)
                 result = replace(result, notes=(*result.notes, *self._performer.fetching.notes))
                 if not self.log.line_count:
                     # The result and the history both name the log.
@@ -108,15 +116,26 @@ class Build:
             self._tracker.stop()
             self._performer.runner.close()
 
-    def _attempt(self) -> Result:
+    def _check_destination(self, missing: DownloadSummary) -> None:
+        # Even for a build that is forced past its checks, which would go to another folder.
+        if problem := self._setup.machine.named.problems.get("out"):
+            raise WizardError(problem)
+        check_destination(self._destination, expected_names(self._plan))
+        if self._setup.fetches_runtime:
+            needed = result_bytes(self._setup)
+            if on_same_disk(self._destination, downloads_folder(self._host)):
+                needed += missing.disk_bytes
+            require_room(self._host, self._destination, needed)
+
+    def _attempt(self, timeout: float) -> Result:
         try:
             with self._performer.fetching.in_background():
-                return self._in_order()
+                return self._in_order(timeout)
         except (WizardError, OSError) as error:
             self._performer.clean_up_after(error)
             return self._explained(error)
 
-    def _in_order(self) -> Result:
+    def _in_order(self, timeout: float) -> Result:
         plan, performer = self._plan, self._performer
         self._prepare()
         if plan.rehearsal:
@@ -133,9 +152,15 @@ class Build:
         performer.enter("Finish", plan.after)
         performer.wait_for_downloads()
         delivery = collect(self._host, self._setup, plan, built)
-        performer.enter("Verify")
+        self._tracker.doing("Writing the result's folder")
+        watcher = Watcher(performer.runner.check_cancelled, self._begin_verifying)
+        return deliver_and_verify(
+            self._host, self._setup, delivery, self._destination, watcher, timeout
+        )
+
+    def _begin_verifying(self) -> None:
+        self._performer.enter("Verify")
         self._tracker.doing("Loading the library in a JVM")
-        return deliver_and_verify(self._host, self._setup, delivery, self._destination)
 
     def _prepare(self) -> None:
         setup = self._setup

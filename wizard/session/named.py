@@ -11,6 +11,7 @@ from wizard.model.packages import Kind
 from wizard.model.source import Source
 from wizard.probes.java import inspect_jdk
 from wizard.probes.places import require_exists
+from wizard.system.folders import real_location
 from wizard.system.host import Host
 
 # The options that may name an archive, and what it then holds.
@@ -26,7 +27,7 @@ _PACKED: dict[str, Kind] = {
 def named_path(host: Host, key: str, typed: str) -> str:
     """The path that the answer to this option means. A program may be given by its name on PATH."""
     if key == "out":
-        return typed_destination(host, typed)
+        return real_location(host, typed_destination(host, typed))
     word = paths.unquote(typed)
     is_name = OPTIONS[key].kind == "program" and "/" not in word
     on_path = host.which_all(word) if is_name else []

@@ -3,9 +3,12 @@
 import os
 import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from wizard.base import paths
-from wizard.base.files import short_name
+from wizard.base.files import remove_tree, short_name
+from wizard.base.leftovers import unfinished_path
 from wizard.system.host import Host
 
 HOME_VARIABLE = "TF_JNI_WIZARD_HOME"
@@ -79,6 +82,18 @@ def temp_folder(host: Host) -> str:
     folder = paths.join(_folder_for_java(host), "tmp")
     os.makedirs(folder, exist_ok=True)
     return folder
+
+
+@contextmanager
+def scratch_folder(host: Host) -> Iterator[str]:
+    """Yield a private temporary folder. One that a killed wizard left is cleared by the next."""
+    folder = unfinished_path(temp_folder(host), prefix="tf-jni")
+    os.mkdir(folder, 0o700)
+    try:
+        yield paths.tidy(str(folder))
+    finally:
+        with suppress(OSError):
+            remove_tree(folder)
 
 
 def usual_output_root(host: Host) -> str:

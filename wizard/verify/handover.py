@@ -30,20 +30,33 @@ class Handover:
         return bool(failures(self.verification.checks))
 
 
+@dataclass(frozen=True)
+class Watcher:
+    # Called often while files are written. It raises to cancel.
+    check_stopped: Callable[[], None] = lambda: None
+    on_verifying: Callable[[], None] = lambda: None
+
+
+UNWATCHED = Watcher()
+
+
 def hand_over(
     host: Host,
     delivery: Delivery,
     folder: str,
     trial: Trial,
     accept: Callable[[Verification], Iterable[Check]] = lambda found: found.checks,
+    watcher: Watcher = UNWATCHED,
 ) -> Handover:
     """`accept` gives the checks that decide, for a caller that knows what was asked for."""
     javac = Javac(host, trial.jdk) if trial.jdk and trial.jdk.has_compiler else None
-    with staged(delivery, folder, javac) as stage:
+    with staged(delivery, folder, javac, watcher.check_stopped) as stage:
+        watcher.on_verifying()
         found = verify_library(host, stage.path, stage.manifest, trial)
-        # The checksums were taken a moment ago, from these very files.
+        # The checksums were taken a moment ago, from the bytes of these very files.
         found = replace(found, checks=(all_match(stage.manifest), *found.checks))
         found = replace(found, checks=tuple(accept(found)))
+        watcher.check_stopped()
         placed = stage.commit_as_failed() if failures(found.checks) else stage.commit()
     found = _moved(found, stage.path, placed.folder)
     return Handover(placed.folder, placed.written, placed.notes, found)

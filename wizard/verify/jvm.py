@@ -1,9 +1,6 @@
 """Starts the separate JVM that loads the library, so that a crash or a hang stays there."""
 
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,7 +14,6 @@ from wizard.deliver.javac import Javac
 from wizard.deliver.launcher import CUDA_DATA_FLAG, LOADER_VARIABLES, SEPARATORS
 from wizard.model.machine import Jdk
 from wizard.system.host import Host, Outcome
-from wizard.verify import graph
 
 Device = Literal["CPU", "GPU"]
 
@@ -72,17 +68,11 @@ class Launch:
     name: str
     api: Api | None
     classpath: tuple[str, ...]
-    # The JNI library. Without it, the jars' own loader has to find one.
+    # The JNI library. Without it and the folders below, the jars' own loader has to find all.
     library: str = ""
     library_folders: tuple[str, ...] = ()
     cuda_data_folder: str = ""
     expected_version: str = ""
-
-
-@contextmanager
-def scratch_folder() -> Iterator[str]:
-    with tempfile.TemporaryDirectory(prefix="tf-jni-", ignore_cleanup_errors=True) as folder:
-        yield paths.tidy(folder)
 
 
 @dataclass(frozen=True)
@@ -105,11 +95,6 @@ class Jvm:
 
     def load_only(self) -> Run:
         return self._java([f"-Dprobe.library={self._library}", PROBE], {})
-
-    def compute(self, device: Device) -> Run:
-        write_atomically(f"{self.scratch}/{device}.graph", graph.graph_def(device))
-        write_atomically(f"{self.scratch}/{device}.config", graph.session_config())
-        return self.run_on(device, PROBE, *graph.EXPECTED)
 
     def run_on(self, device: Device, program: str, *arguments: str) -> Run:
         options = [

@@ -60,15 +60,19 @@ class Subject:
 
     @property
     def library_folders(self) -> tuple[str, ...]:
-        """What the launcher puts first on the search path."""
+        """Where its loader or its launcher looks first."""
         delivered = self.manifest.library_folders if self.manifest else ()
         beside_jar = (self.folder,) if self.manifest and self.packed_in else ()
         return (paths.parent(self.library.path), *beside_jar, *located(self.folder, delivered))
 
     @property
     def launch(self) -> Launch:
-        """The JVM is started as the folder's launcher would start it."""
+        """How to start a JVM with no more help than the user's program will get."""
         manifest = self.manifest
+        expected = manifest.tensorflow if manifest and manifest.api == "legacy" else ""
+        if manifest and manifest.has_loader and self.classpath:
+            return Launch(self.name, self.api, self.classpath, expected_version=expected)
+        # Anything else is started as its launcher would start it.
         cuda_data = manifest.cuda_data_folder if manifest else ""
         return Launch(
             self.name,
@@ -77,7 +81,7 @@ class Subject:
             library=self.library.path,
             library_folders=self.library_folders,
             cuda_data_folder=located(self.folder, [cuda_data])[0] if cuda_data else "",
-            expected_version=manifest.tensorflow if manifest and manifest.api == "legacy" else "",
+            expected_version=expected,
         )
 
     @property
@@ -96,6 +100,9 @@ def find_subject(host: Host, path: str, manifest: Manifest | None, scratch: str)
     if not host.is_dir(path):
         folder = paths.parent(path)
         files = _files(host, folder, manifest)
+        if manifest and manifest.has_loader and path.lower().endswith(".jar"):
+            # Its loader takes the libraries from the folder, and not from a jar.
+            return find_subject(host, folder, manifest, scratch)
         if not path.lower().endswith(".jar"):
             return _subject(read_binary(path, exports=True), _jars(files), manifest)
         jar = read_jar(path)
@@ -194,6 +201,7 @@ def _subject(
             jar.path
             for jar in jars
             if jar.path == packed_in
+            or (manifest and manifest.has_loader)
             or not (jar.api or any(LIBRARY_STEMS[api] in name for name in jar.natives))
         ]
     return Subject(library, api, tuple(dict.fromkeys(classpath)), manifest, packed_in)

@@ -10,11 +10,12 @@ from wizard.deliver.launcher import SEPARATORS
 from wizard.deliver.manifest import MANIFEST, Manifest, read_manifest
 from wizard.model.check import Check, failures
 from wizard.model.instruction import Instruction
+from wizard.system.folders import scratch_folder
 from wizard.system.host import Host
 from wizard.verify.cuda_opening import check_opening, delivered_cuda
 from wizard.verify.inspection import inspect
 from wizard.verify.integrity import check_integrity
-from wizard.verify.jvm import Jvm, scratch_folder
+from wizard.verify.jvm import Jvm
 from wizard.verify.library_checks import check_exports, check_name, check_platform
 from wizard.verify.outcome import Verdict, Verification, concluded
 from wizard.verify.run_checks import not_loaded
@@ -43,7 +44,7 @@ def verify(host: Host, path: str, trial: Trial) -> Verification:
 
 def verify_library(host: Host, path: str, manifest: Manifest | None, trial: Trial) -> Verification:
     """Every check but that of the manifest's checksums."""
-    with scratch_folder() as scratch:
+    with scratch_folder(host) as scratch:
         subject = find_subject(host, path, manifest, scratch)
         found = inspect(host, subject, trial.gpu, trial.jdk, trial.cuda_folders)
         essentials = [check_platform(subject, host.system, trial.jdk), check_exports(subject)]
@@ -56,12 +57,25 @@ def verify_library(host: Host, path: str, manifest: Manifest | None, trial: Tria
         if trial.jdk and tried.passed("load"):
             jvm = Jvm(host, trial.jdk, subject.launch, scratch, trial.timeout)
             opening = check_opening(jvm, delivered_cuda(subject), found.dependencies)
+    about_loading = (*check_name(subject), *_check_loader(manifest))
     return replace(
         tried,
-        checks=(*essentials, *check_name(subject), *found.checks, *opening, *tried.checks),
+        checks=(*essentials, *about_loading, *found.checks, *opening, *tried.checks),
         capabilities=found.capabilities,
         dependencies=found.dependencies,
     )
+
+
+def _check_loader(manifest: Manifest | None) -> list[Check]:
+    """Warn of a result for the GPU that was tried with its launcher's help, and needs it."""
+    if manifest is None or manifest.has_loader or not manifest.coordinates or manifest.gpu is False:
+        return []
+    summary = (
+        "These checks hold for a program that run-java starts. Under Maven, in an IDE or with "
+        "java -jar, many ops will fail on the GPU, because this folder lacks today's loader."
+    )
+    fix = Instruction("Make the folder again, with a JDK at hand:", ("tf-jni-wizard setup",))
+    return [Check("loader", "toolchain", "warn", summary, fix)]
 
 
 def _manifest_of(path: str, folder: str) -> Manifest | None:

@@ -18,7 +18,10 @@ def some_of(names: Sequence[str]) -> str:
 
 def why_it_stopped(run: Run, hint: str = "") -> Instruction:
     if run.outcome.timed_out:
-        text = f"Java was stopped after {run.timeout:g} s.{hint} Allow it more time."
+        text = (
+            f"Java was stopped after {run.timeout:g} s.{hint} The commands setup, build and verify "
+            "can allow it more time."
+        )
         return Instruction(text, flags=("--timeout",))
     advice = ""
     if _NO_DEVICE in run.said("error"):

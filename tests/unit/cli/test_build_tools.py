@@ -24,7 +24,7 @@ def started(host, monkeypatch):
         machines.add_studio(host, 2019, "14.29.30133")
         return 0
 
-    def build(_):
+    def build(_, timeout):
         programs.append("the build")
         return Result("succeeded", "")
 

@@ -61,7 +61,7 @@ def test_what_build_does_on_a_yes(wizard, monkeypatch, missing, flags, expected)
         done.append("Bazel")
         add_bazel(host, "6.1.0")
 
-    def build(self):
+    def build(self, timeout):
         done.append(self._setup.route)
         return Result("succeeded", "Built.")
 

@@ -1,4 +1,4 @@
-"""`setup` up to its first download. Whole runs are in tests/large."""
+"""`setup` up to its first download. Whole runs are in test_whole_setup.py."""
 
 import pytest
 
@@ -17,7 +17,7 @@ def builds(monkeypatch):
         def __init__(self, *_, **settings):
             accepted.append(settings["accepted"])
 
-        def run(self):
+        def run(self, timeout):
             return Result("succeeded", "Done.")
 
         cancel = status = None

@@ -25,7 +25,6 @@ from wizard.deliver.companions import GRADLE, MAVEN, companions
 from wizard.deliver.jar_files import Coordinates
 from wizard.deliver.launcher import batch_launcher, shell_launcher
 from wizard.deliver.manifest import MANIFEST, read_manifest, stays_inside
-from wizard.deliver.repository import Repository
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/manifest"
 LIBRARY = "libtensorflow_jni.so"
@@ -210,6 +209,34 @@ def test_the_shell_launcher_keeps_text_as_text(tmp_path_factory, here, cuda, jar
     assert (agent, passed) == (f"-javaagent:{folder}/{AGENT}", argument)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="runs the shell launcher")
+@pytest.mark.parametrize(
+    ("java_home", "verified", "used"),
+    [
+        ("", "fetched", "fetched"),
+        ("java-8", "fetched", "fetched"),
+        ("gone", "fetched", "fetched"),
+        ("java-21", "fetched", "java-21"),
+        ("java-8", "gone", "java-8"),
+        ("", "gone", "on-path"),
+    ],
+)
+def test_the_launcher_takes_the_verified_jdk_unless_java_home_will_do(
+    tmp_path, java_home, verified, used
+):
+    for name in ("fetched", "java-8", "java-21", "on-path"):
+        refusal = 'case "$*" in *--add-modules*) exit 1; esac' if name == "java-8" else ""
+        write(tmp_path / name / "bin/java", f"#!/bin/sh\n{refusal}\necho {name}".encode()).chmod(
+            0o755
+        )
+    delivery = Delivery("legacy", "linux", {}, java_home=str(tmp_path / verified))
+    script = write(tmp_path / "run-java", shell_launcher(delivery).encode())
+    environment = {"PATH": f"{tmp_path}/on-path/bin:{os.defpath}"}
+    if java_home:
+        environment["JAVA_HOME"] = str(tmp_path / java_home)
+    assert subprocess.check_output(["sh", script], env=environment).decode().strip() == used
+
+
 def test_the_batch_launcher_keeps_text_as_text():
     def launcher(folder):
         return batch_launcher(
@@ -226,8 +253,8 @@ def test_the_batch_launcher_keeps_text_as_text():
 
 @given(awkward)
 def test_the_snippets_keep_text_as_text(folder):
-    repository = Repository(Coordinates("group", "artifact", "1"), {})
-    texts = companions(Delivery("javacpp", "windows", {}), f"C:/{folder}", repository)
+    coordinates = Coordinates("group", "artifact", "1")
+    texts = companions(Delivery("javacpp", "windows", {}), f"C:/{folder}", coordinates)
     url = ElementTree.fromstring(texts[MAVEN]).findtext(".//url")
     assert re.fullmatch(r"[\w/:%~.-]+", url, re.ASCII)
     assert unquote(url) == f"file:///{paths.join('C:/', folder, 'maven-repository')}"

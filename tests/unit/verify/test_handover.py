@@ -1,6 +1,5 @@
 """A result replaces only what the wizard made, only once it has passed, and only what differs."""
 
-import hashlib
 import os
 import subprocess
 import sys
@@ -13,7 +12,6 @@ from tests.unit.verify.binaries import LEGACY, elf, fatbin, legacy_jar, write
 from tests.unit.verify.rig import NO_GPU, ScriptedHost, statuses
 from wizard.base.errors import InputError, WizardError
 from wizard.deliver import Delivery, check_destination, deliver, typed_destination
-from wizard.deliver.earlier import STAMPED_FROM_BYTES
 from wizard.deliver.manifest import read_manifest
 from wizard.verify import Trial, hand_over, verify
 
@@ -27,7 +25,7 @@ def delivery(tmp_path):
     files = {
         LIBRARY: write(tmp_path / "built/jni", GOOD),
         "libtensorflow.jar": legacy_jar(tmp_path / "built/jar"),
-        CUDART: write(tmp_path / "built/cudart", elf() + bytes(STAMPED_FROM_BYTES)),
+        CUDART: write(tmp_path / "built/cudart", elf()),
     }
     names = {name: path.as_posix() for name, path in files.items()}
     return Delivery("legacy", "linux", names, {}, "2.10.1", True, ("cuda/lib",))
@@ -85,32 +83,26 @@ def test_what_the_caller_refuses_does_not_replace_a_good_one_either(delivery, ou
     assert result.folder == (out / "failed-build").as_posix()
 
 
-@pytest.mark.parametrize("may_link", [False, True])
-def test_a_repeat_neither_copies_nor_reads_a_large_file(delivery, out, may_link, monkeypatch):
-    delivery = replace(delivery, may_link=may_link)
-    write(Path(delivery.files[LIBRARY]), GOOD + bytes(STAMPED_FROM_BYTES))
+def test_a_repeat_writes_no_library_again(delivery, out):
     deliver(delivery, str(out))
     manifest = read_manifest(str(out))
-    identities = {name: (out / name).stat().st_ino for name in manifest.stamps}
-    assert len(identities) == 3
-
-    def refusing_large_files(file, name):
-        assert os.fstat(file.fileno()).st_size < STAMPED_FROM_BYTES
-        return digest(file, name)
-
-    digest = hashlib.file_digest
-    monkeypatch.setattr("hashlib.file_digest", refusing_large_files)
+    identities = {name: (out / name).stat().st_ino for name in manifest.origins}
+    assert {LIBRARY, CUDART} < identities.keys()
     deliver(delivery, str(out))
     assert {name: (out / name).stat().st_ino for name in identities} == identities
     assert read_manifest(str(out)) == manifest
 
 
 @pytest.mark.parametrize("changed", ["source", "copy"])
-def test_a_large_file_that_has_changed_is_brought_again(delivery, out, changed):
+def test_a_file_that_has_changed_but_kept_its_size_and_date_is_brought_again(
+    delivery, out, changed
+):
     hand(delivery, out)
     source = Path(delivery.files[CUDART])
     edited = source.read_bytes()[:-1] + b"!"
-    os.utime(write(source if changed == "source" else out / CUDART, edited), (1, 1))
+    file = source if changed == "source" else out / CUDART
+    before = file.stat()
+    os.utime(write(file, edited), ns=(before.st_atime_ns, before.st_mtime_ns))
     hand(delivery, out)
     assert (out / CUDART).read_bytes() == source.read_bytes()
     assert edited in contents(out).values()
@@ -136,7 +128,7 @@ def test_a_folder_name_that_would_be_misread_is_refused(typed):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the names of Linux's loader")
-@pytest.mark.parametrize("name", ["$ORIGIN x", "${LIB}", "a:b", "a;b", "wow!"])
+@pytest.mark.parametrize("name", ["$ORIGIN x", "${LIB}", "a:b", "a;b", "wow!", "a\nb"])
 def test_a_folder_that_the_loader_would_misread_is_refused(tmp_path, name):
     with pytest.raises(WizardError, match="Java cannot load from"):
         check_destination((tmp_path / name).as_posix(), [])

@@ -1,5 +1,6 @@
 """The result as a dependency. Real Maven builds with it in tests/real."""
 
+import hashlib
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from tests.unit.verify.binaries import LEGACY, elf, jar, legacy_jar, write
 from wizard import cli
 from wizard.deliver import Delivery, deliver
 from wizard.deliver.manifest import read_manifest
-from wizard.deliver.using import local_repository, next_step
+from wizard.deliver.using import next_step
 from wizard.system.host import Host
 
 LIBRARY = "libtensorflow_jni.so"
@@ -49,7 +50,7 @@ def contents(folder):
 
 
 def test_the_legacy_library_lies_where_tensorflows_own_loader_looks(out):
-    (natives,) = out.rglob("unofficial-libtensorflow-natives-2.10.1-linux-*.jar")
+    (natives,) = out.rglob("unofficial-natives-jni-2.10.1-linux-*.jar")
     with zipfile.ZipFile(natives) as archive:
         packed = archive.read(f"org/tensorflow/native/linux-x86_64/{LIBRARY}")
     assert packed == (out / LIBRARY).read_bytes()
@@ -74,7 +75,7 @@ def test_published_jars_keep_their_names_but_their_natives_do_not(tmp_path):
     deliver(Delivery("javacpp", "windows", files), str(tmp_path / "out"))
     (pom,) = tmp_path.rglob("unofficial-tensorflow-java-*.pom")
     named = ElementTree.parse(pom).findall(".//{*}dependency/{*}artifactId")
-    assert [each.text for each in named] == ["javacpp", "unofficial-javacpp-1.5.8-windows-x86_64"]
+    assert [each.text for each in named] == ["javacpp", "unofficial-part2"]
 
 
 def test_install_copies_the_repository_and_replaces_nothing(out, tmp_path, command):
@@ -88,28 +89,19 @@ def test_install_copies_the_repository_and_replaces_nothing(out, tmp_path, comma
     assert edited.read_bytes() == b"mine"
 
 
+def test_install_keeps_an_intact_copy_that_another_jdk_compiled(out, tmp_path, command):
+    command("install", out, "--repository", tmp_path / "local")
+    other = write(next((tmp_path / "local").rglob("unofficial-libtensorflow-*.jar")), b"other")
+    write(Path(f"{other}.sha1"), hashlib.sha1(b"other").hexdigest().encode())
+    assert command("install", out, "--repository", tmp_path / "local")[0] == 0
+    assert other.read_bytes() == b"other"
+
+
 def test_a_damaged_jar_is_not_installed(out, tmp_path, command):
     write(next(out.rglob("*natives*.jar")), b"cut")
     code, printed = command("install", out, "--repository", tmp_path / "local")
     assert (code, "not as it was delivered" in printed) == (1, True)
     assert not (tmp_path / "local").exists()
-
-
-@pytest.mark.parametrize(
-    ("settings", "folder"),
-    [
-        ("", "C:/Users/dev/.m2/repository"),
-        ("<!-- <localRepository>/path/to</localRepository> -->", "C:/Users/dev/.m2/repository"),
-        ("<localRepository>\r\n D:\\R&amp;D\\m2 </localRepository>", "D:/R&D/m2"),
-        ("<localRepository>${user.home}/jars</localRepository>", "C:/Users/dev/jars"),
-        ("<localRepository>${env.JARS}/m2</localRepository>", "E:/m2"),
-    ],
-)
-def test_the_local_repository_is_the_one_that_maven_uses(settings, folder):
-    host = FakeHost("windows")
-    host.environ["JARS"] = "E:"
-    host.add("C:/Users/dev/.m2/settings.xml", f"<settings>{settings}</settings>".encode("utf-16"))
-    assert local_repository(host) == folder
 
 
 def test_the_starter_leaves_a_project_that_is_there(out, tmp_path, command):

@@ -9,6 +9,7 @@ from wizard.base import paths
 from wizard.base.versions import dotted, version_after
 from wizard.deliver.delivery import Api
 from wizard.deliver.launcher import LOADER_VARIABLES
+from wizard.deliver.loader import LoaderFolders, folders_found_by
 from wizard.model.machine import Jdk
 from wizard.system.host import Host
 from wizard.verify.application import releases
@@ -129,8 +130,22 @@ class Inventory:
         return releases.release_of(self.family, self.version)
 
     @cached_property
+    def wizard_folders(self) -> LoaderFolders:
+        """Those that the wizard's loader will use. They are empty if Java runs another loader."""
+        holder = next((part for part in self.parts if part.loader_settings), None)
+        if holder is None or self.family == "djl":
+            return LoaderFolders("", ())
+        return folders_found_by(self.host, holder.path, holder.loader_settings)
+
+    @cached_property
     def candidates(self) -> list[Native]:
         """The libraries that could be loaded here, in the order in which the loader tries them."""
+        if folder := self.wizard_folders.result:
+            name = file_name(self.api, self.system)
+            architecture = self.platform.partition("-")[2]
+            return [
+                Native(Part(folder), name, self.family, self.system, architecture, None, DELIVERED)
+            ]
         usable = {self.family, "current"} if self.family == "djl" else {self.family}
         packed = [n for n in self.natives if n.family in usable and n.platform == self.platform]
         if self.family != "legacy":

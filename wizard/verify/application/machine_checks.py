@@ -28,6 +28,11 @@ _ARCHIVES = {
     "cuda": "https://developer.nvidia.com/cuda-toolkit-archive",
     "cudnn": "https://developer.nvidia.com/cudnn-archive",
 }
+_FIND_THE_RESULT = Instruction(
+    "The wizard's folder for this dependency was not found. If you have moved it, name its new "
+    "place with the first command. If this machine has none, make one with the second:",
+    ("tf-jni-wizard install FOLDER", "tf-jni-wizard setup"),
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class CudaNeeds:
     cudnn: Version
     # Folders that the application's own loader opens CUDA from.
     folders: tuple[str, ...] = ()
+    # The libraries that it opens, if its loader names them.
+    libraries: tuple[tuple[str, ...], ...] = ()
 
 
 def check_java(inventory: Inventory) -> Iterator[Check]:
@@ -80,8 +87,10 @@ def cuda_needs(inventory: Inventory, goal: Goal | None) -> CudaNeeds | None:
     if inventory.version == DELIVERED:
         settings = next((p.loader_settings for p in inventory.parts if p.loader_settings), {})
         cuda, cudnn = (parse_version("".join(settings.get(key, []))) for key in ("cuda", "cudnn"))
-        folders = tuple(settings.get("folder", ()))
-        return CudaNeeds("Its TensorFlow", cuda, cudnn, folders) if cuda and cudnn else None
+        folders = inventory.wizard_folders.cuda
+        libraries = tuple(tuple(names.split()) for names in settings.get("opens", ()))
+        needs = CudaNeeds("Its TensorFlow", cuda, cudnn, folders, libraries)
+        return needs if cuda and cudnn else None
     winner = inventory.winner
     is_home_made = (
         winner is not None
@@ -116,7 +125,9 @@ def check_cuda(
         group = [each for each in missing if each.origin == origin]
         named = some_of([each.name for each in group])
         summary = f"{wanted}. Java will not find {named}, from {origin.name}."
-        if _kind(group[0]) in to_fetch:
+        if inventory.version == DELIVERED and not inventory.wizard_folders.result:
+            fix = _FIND_THE_RESULT
+        elif _kind(group[0]) in to_fetch:
             fix = _offer(inventory, needs, _kind(group[0]), to_fetch)
         else:
             fix = _put_on_search_path(inventory, list(dict.fromkeys(folders)))
@@ -137,7 +148,7 @@ def _look_for(inventory: Inventory, needs: CudaNeeds, first: Sequence[str]) -> l
         return []
     asker = Binary("TensorFlow", host.system, "x86_64")
     resolver = Resolver(host, Search(host, host.system, first, inventory.jdk), asker)
-    resolver.add_opened(release.opened_files(host.system, needs.cudnn))
+    resolver.add_opened(needs.libraries or release.opened_files(host.system, needs.cudnn))
     return [_or_in_a_jar(inventory, each) for each in resolver.dependencies]
 
 

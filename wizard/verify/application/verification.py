@@ -9,6 +9,7 @@ from wizard.base.errors import InputError, WizardError
 from wizard.base.text import listed
 from wizard.model.check import Check, failures
 from wizard.model.instruction import Instruction
+from wizard.system.folders import scratch_folder
 from wizard.system.host import Host
 from wizard.verify.application import loading
 from wizard.verify.application.class_path import typed_entries
@@ -28,7 +29,6 @@ from wizard.verify.application.supply import Supply
 from wizard.verify.application.target import BUILD_FILES, build_file_in, is_archive
 from wizard.verify.application.wording import check
 from wizard.verify.capability_checks import DRIVERS_PAGE
-from wizard.verify.jvm import scratch_folder
 from wizard.verify.outcome import Verification
 from wizard.verify.trial import Trial
 from wizard.verify.wording import some_of
@@ -50,7 +50,7 @@ def verify_application(
     `announce` is told before the project's own build runs. Nothing in the project is changed.
     Raises InputError for what cannot be read, and WizardError if the build tool fails.
     """
-    with scratch_folder() as scratch:
+    with scratch_folder(host) as scratch:
         if path:
             supply = _supply(host, paths.tidy(os.path.abspath(path)), trial, scratch, announce)
         else:

@@ -11,6 +11,8 @@ import org.tensorflow.types.TFloat32;
  */
 public final class Example {
   public static void main(String[] args) {
+    // The wizard's loader names the device. TensorFlow's own start-up messages add nothing to that.
+    System.setProperty("tf.jni.log", "errors");
     System.out.println("TensorFlow " + TensorFlow.version());
     try (EagerSession session = EagerSession.create()) {
       Ops tf = Ops.create(session);

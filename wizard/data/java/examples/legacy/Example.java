@@ -8,6 +8,8 @@ import org.tensorflow.TensorFlow;
 /** Multiplies two matrices. TensorFlow uses the GPU if it can, and the CPU if not. */
 public final class Example {
   public static void main(String[] args) {
+    // The wizard's loader names the device. TensorFlow's own start-up messages add nothing to that.
+    System.setProperty("tf.jni.log", "errors");
     System.out.println("TensorFlow " + TensorFlow.version());
     try (Graph graph = new Graph();
         Tensor<?> left = Tensor.create(new float[][] {{1, 2}, {3, 4}});

@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,36 @@ class Entry:
     # Works only until the next entry is asked for.
     open: Callable[[], IO[bytes]]
     link: str = ""
+    # Only a zip has one for each file.
+    crc: int | None = None
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file in an archive, which any thread can open later."""
+
+    archive: str
+    name: str
+    size: int
+    executable: bool
+    crc: int | None
+
+
+def members(archive: str) -> list[Member]:
+    """Return the archive's plain files."""
+    return [
+        Member(archive, entry.name, entry.size, entry.executable, entry.crc)
+        for entry in entries(Path(archive))
+        if entry.kind == "file"
+    ]
+
+
+@contextmanager
+def open_member(member: Member) -> Iterator[IO[bytes]]:
+    with closing(entries(Path(member.archive))) as found:
+        entry = next(each for each in found if each.name == member.name)
+        with entry.open() as file:
+            yield file
 
 
 def entries(archive: Path) -> Generator[Entry, None, None]:
@@ -59,7 +90,8 @@ def _zip_entries(archive: Path) -> Generator[Entry, None, None]:
                     link = file.read(_MAX_LINK_BYTES).decode(errors="replace")
                 yield Entry(info.filename, "symlink", 0, False, opener, link)
             elif not info.filename.endswith(("/", "\\")):
-                yield Entry(info.filename, "file", info.file_size, bool(mode & 0o100), opener)
+                executable = bool(mode & 0o100)
+                yield Entry(info.filename, "file", info.file_size, executable, opener, crc=info.CRC)
 
 
 def _plain_tar_entries(archive: Path) -> Generator[Entry, None, None]:
