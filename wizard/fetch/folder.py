@@ -15,6 +15,7 @@ from typing import Literal
 import msgspec
 
 from wizard.base.files import is_link, move_over, remove_tree, retry_while_held, write_atomically
+from wizard.base.leftovers import clear_leftovers
 from wizard.base.owned import fingerprint, set_aside
 from wizard.fetch.errors import disk_error
 from wizard.fetch.unpack import long_path
@@ -22,8 +23,9 @@ from wizard.model.packages import INSTALLED_MARK, Package
 from wizard.probes.bazel import YEAR
 
 _CONTENTS = ".contents"
-# Takes the mark's place while the folder is being made or removed, so that a kill leaves something
-# that is known to be ours.
+# There while the folder is being made or removed, so that a kill leaves something that is known to
+# be ours. Files are unpacked into a folder of this name, and come out only once they are recorded.
+# A conda environment cannot be moved, so it is made in place, beside a file of this name.
 _UNFINISHED = ".unfinished"
 _MARKS = (INSTALLED_MARK, _CONTENTS, _UNFINISHED)
 _READS_AT_ONCE = min(4, os.cpu_count() or 1)
@@ -88,7 +90,7 @@ def users_files(folder: str) -> list[str]:
     root, contents = long_path(folder), contents_of(folder)
     names = [name for name in _names_in(root) if not _is_disposable(root, name)]
     if contents is None:
-        return [] if is_unfinished(folder) else names
+        return [] if (root / _UNFINISHED).is_file() else names
     if contents.digests is None:
         return _changed_by_date(root, names, contents)
     found = _digests(root, (name for name in names if name in contents.digests))
@@ -97,7 +99,8 @@ def users_files(folder: str) -> list[str]:
 
 def bytes_in(folder: str) -> int:
     root = long_path(folder)
-    return sum(os.lstat(root / name).st_size for name in _names_in(root))
+    places = (root, root / _UNFINISHED)
+    return sum(os.lstat(place / name).st_size for place in places for name in _names_in(place))
 
 
 def unmark(folder: str) -> None:
@@ -109,37 +112,40 @@ def unmark(folder: str) -> None:
 
 def discard(folder: str) -> list[str]:
     """Remove the wizard's own files, and the folder if that empties it. Gives what was kept."""
-    root, kept = long_path(folder), users_files(folder)
+    root = long_path(folder)
+    clear_leftovers(root)
+    kept = users_files(folder)
     # Without a record, an unfinished folder would pass for all ours.
     if contents_of(folder):
         unmark(folder)
     for name in set(_names_in(root)).difference(kept):
         retry_while_held((root / name).unlink)
     for name in (INSTALLED_MARK, _UNFINISHED, _CONTENTS):
-        (root / name).unlink(missing_ok=True)
+        remove_tree(root / name)
     _remove_empty_folders(root)
     return kept
 
 
 @contextmanager
 def making(folder: str, package: Package, say: Callable[[str], None]) -> Iterator[Path]:
-    """Yield the empty folder, and record what the block puts there. If it fails, none of it stays.
+    """Yield an empty folder, and record what the block puts there. If it fails, none of it stays.
 
     Files that the user added to an earlier folder are put back. Those that they changed are kept
     beside it, in NAME.yours, and `say` is told.
     """
-    # In place, because a conda environment cannot be moved once it is made.
     root, aside = long_path(folder), ""
     try:
         if os.path.lexists(root):
             # In one step, which Windows refuses whole if a program is using the folder.
             aside = Path(folder).with_name(set_aside(root).name).as_posix()
             discard(aside)
-        root.mkdir(parents=True)
+        made_in = root if package.method == "conda" else root / _UNFINISHED
+        made_in.mkdir(parents=True)
         try:
-            (root / _UNFINISHED).touch()
-            yield root
-            _record(root, package)
+            if made_in == root:
+                (root / _UNFINISHED).touch()
+            yield made_in
+            _finish(made_in, root, package)
         except BaseException:
             with suppress(OSError):
                 remove_tree(root)
@@ -161,19 +167,25 @@ def some_of(names: list[str]) -> str:
     return f"{shown} and {len(names) - 3:,} more" if names[3:] else shown
 
 
-def _record(root: Path, package: Package) -> None:
-    names = [name for name in _names_in(root) if not _is_compiled_python(name)]
+def _finish(made_in: Path, root: Path, package: Package) -> None:
+    """Record the files, move them into their places, and write the mark."""
+    made = _names_in(made_in)
+    names = [name for name in made if not _is_compiled_python(name)]
     contents = Contents(
         package.id,
         package.title,
         package.kind,
         [pin.file for pin in package.pins],
-        sizes={name: os.lstat(root / name).st_size for name in names},
-        digests=_digests(root, names),
+        sizes={name: os.lstat(made_in / name).st_size for name in names},
+        digests=_digests(made_in, names),
     )
     write_atomically(root / _CONTENTS, json.dumps(msgspec.structs.asdict(contents)))
-    write_atomically(root / _UNFINISHED, package.stamp)
-    move_over(root / _UNFINISHED, root / INSTALLED_MARK)
+    # One by one, since Windows moves no folder while a virus scanner reads any file in it.
+    for name in made if made_in != root else ():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        move_over(made_in / name, root / name)
+    remove_tree(root / _UNFINISHED)
+    write_atomically(root / INSTALLED_MARK, package.stamp)
 
 
 def _put_back(aside: Path, root: Path) -> None:
@@ -239,7 +251,8 @@ def _names_in(root: Path) -> list[str]:
         links = [name for name in folders if is_link(os.path.join(parent, name))]
         folders[:] = [name for name in folders if name not in links]
         found += [os.path.join(parent, name)[start:] for name in (*files, *links)]
-    return sorted(name.replace(os.sep, "/") for name in found if name not in _MARKS)
+    names = (name.replace(os.sep, "/") for name in found)
+    return sorted(name for name in names if name.partition("/")[0] not in _MARKS)
 
 
 def _remove_empty_folders(folder: Path) -> None:

@@ -297,3 +297,16 @@ def test_a_tool_stays_while_a_result_loads_its_libraries(downloads, wizard, wiza
     assert tmp_path.name in text
     (tmp_path / RESULT_MARK).unlink()
     assert downloads("remove", "--all") == "Removed tool."
+
+
+@pytest.mark.parametrize("command", ["get", "remove"])
+def test_a_folder_that_a_kill_left_half_made_loses_only_what_was_unpacked(
+    downloads, wizard_home, command
+):
+    folder = wizard_home / "tools/tool"
+    (folder / ".unfinished").mkdir(parents=True)
+    (folder / ".unfinished/half").write_text("prog")
+    (folder / "mine.txt").write_text("mine")
+    downloads(command, "tool")
+    assert (folder / "mine.txt").read_text() == "mine"
+    assert not list(wizard_home.rglob("half"))
