@@ -104,6 +104,20 @@ def test_every_kind_of_step(tmp_path, program, shell):
 
 
 @pytest.mark.parametrize("shell", ["sh", "powershell"])
+def test_a_script_keeps_what_it_changes_in_a_checkout(tmp_path, shell):
+    target = tmp_path / "it's [a] $checkout/target"
+    (target / "dependency").mkdir(parents=True)
+    (target / "dependency/mine.jar").write_text("mine")
+    edits = (str(target), f"{tmp_path}/absent")
+    steps = (Empty(f"{target}/dependency", title="Clear", edits=edits),) * 2
+    done = run_script(shell, tmp_path, after=steps, output_base=f"{tmp_path}/my work/o")
+    (kept,) = (tmp_path / "my work/kept").iterdir()
+    assert (kept / "target/dependency/mine.jar").read_text() == "mine"
+    assert f"{target} is kept in {kept}" in done.stdout
+    assert not (target / "dependency/mine.jar").exists()
+
+
+@pytest.mark.parametrize("shell", ["sh", "powershell"])
 def test_a_script_takes_its_secrets_from_variables(tmp_path, monkeypatch, shell):
     password = """a\\b"c' $& #é"""
     host = linux_machine()

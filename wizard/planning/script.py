@@ -27,7 +27,7 @@ from wizard.planning.privacy import BAZEL_LOGS, header_line
 from wizard.planning.wording import powershell_string as ps
 
 SIGNATURE = "# Written by tf-jni-wizard."
-_INTRODUCTION = f"{SIGNATURE} It builds, but neither checks nor backs up anything."
+_INTRODUCTION = f"{SIGNATURE} It builds, but does not check the machine or verify the result."
 _ON_UNIX = "if ($IsLinux -or $IsMacOS)"
 _POWERSHELL_HELPERS = """\
 $ErrorActionPreference = 'Stop'
@@ -70,8 +70,14 @@ def script_text(plan: Plan, *, powershell: bool) -> str:
     secrets = secret_variables(plan)
     if secrets:
         lines += ["", *(_ps_secrets(secrets) if powershell else _sh_secrets(plan, secrets))]
+    backed_up: set[str] = set()
     for action in (*plan.before, *plan.compile_steps, *plan.after):
         lines += ["", f"# {action.title}"]
+        for path in (each for each in action.edits if each not in backed_up):
+            # In the work folder, under a name that reclaiming leaves alone.
+            folder = paths.join(paths.parent(plan.output_base), "kept")
+            lines += _ps_backup(path, folder) if powershell else _sh_backup(path, folder)
+        backed_up.update(action.edits)
         if secrets and isinstance(action, Write) and action.path == plan.rc_path:
             lines += (_ps_rc_file if powershell else _sh_rc_file)(action, list(secrets))
         else:
@@ -138,6 +144,29 @@ def _ps_rc_file(action: Write, variables: Sequence[str]) -> list[str]:
     return [
         *_powershell(replace(action, text="")),
         f"[IO.File]::WriteAllText({ps(action.path)}, {first}{''.join(filled)})",
+    ]
+
+
+def _sh_backup(path: str, folder: str) -> list[str]:
+    path, folder = shlex.quote(path), shlex.quote(folder)
+    return [
+        f"if [ -e {path} ]; then",
+        f"  mkdir -p {folder}",
+        f"  kept=$(mktemp -d {folder}/XXXXXX)",
+        f'  cp -RHp {path} "$kept"',
+        f"  printf '%s is kept in %s\\n' {path} \"$kept\"",
+        "fi",
+    ]
+
+
+def _ps_backup(path: str, folder: str) -> list[str]:
+    return [
+        f"if (Test-Path -LiteralPath {ps(path)}) {{",
+        f"    $kept = {ps(folder + '/')} + [IO.Path]::GetRandomFileName()",
+        "    New-Folder $kept",
+        f"    Copy-Item -LiteralPath {ps(path)} -Destination $kept -Recurse -Force",
+        f"    Write-Output ({ps(path)} + ' is kept in ' + $kept)",
+        "}",
     ]
 
 
