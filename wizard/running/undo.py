@@ -68,7 +68,10 @@ class Backups:
     def restore(self) -> Path:
         """Put everything back. What it replaces may hold later work, so that is kept: see where."""
         replaced = self._folder / f"replaced-{new_id()}"
-        for name, existed in self._read().existed.items():
+        journal = self._read()
+        for name, existed in journal.existed.items():
+            if name in journal.made and _digest(self._checkout / name) == journal.made[name]:
+                remove_tree(self._checkout / name)
             original = self._folder / "before" / name if existed else None
             replace_with_backup(self._checkout / name, original, replaced / name)
         (self._folder / "journal.json").unlink(missing_ok=True)

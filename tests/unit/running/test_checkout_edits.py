@@ -46,8 +46,10 @@ def test_undo_brings_back_the_users_files_in_target(checkout, wizard_home):
     before = files_of(write_tree(root, dict.fromkeys(mine, "mine")))
     build()
     assert b"mine" not in files_of(root).values()
-    Backups(str(wizard_home), root.as_posix()).restore()
+    write_tree(root, {"target/later.jar": "mine"})
+    replaced = Backups(str(wizard_home), root.as_posix()).restore()
     assert files_of(root) == before
+    assert {file.parent for file in files_of(replaced)} == {replaced / "target"}
 
 
 def test_a_later_build_keeps_a_target_only_if_the_user_has_changed_it(checkout, wizard_home):
