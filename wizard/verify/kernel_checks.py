@@ -48,7 +48,8 @@ KINDS = (
 # How a build says that it lacks an op, the op's kernel for the GPU, or XLA's compiler for it.
 _NOT_IN_THIS_BUILD = re.compile(
     "Op type not registered|No OpKernel was registered|no supported kernel for GPU"
-    "|No registered '\\w+' OpKernel|could not find registered compiler for platform",
+    "|No registered '\\w+' OpKernel|No JIT device registered"
+    "|could not find registered (compiler|transfer manager) for platform",
     re.IGNORECASE,
 )
 
@@ -115,7 +116,7 @@ def _failure(failed: dict[KernelKind, Run]) -> Verdict:
     summary = (
         f"Its {listed(each.name for each in failed)} fail on the GPU, which stops {kind.users}."
     )
-    if known := known_cause(attempt.outcome.output):
+    if known := known_cause(attempt):
         cause, fix = known
         summary += f" {cause}"
     elif error := attempt.said("error"):

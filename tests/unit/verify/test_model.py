@@ -184,6 +184,12 @@ def test_a_model_that_lacks_libdevice_is_told_how_to_get_it(library, model):
     assert "did not find CUDA's libdevice" in found.summary
 
 
+def test_a_warning_about_ptxas_does_not_hide_another_error(library, model):
+    needs_linux_paths()
+    said = "model=9\nCouldn't invoke ptxas --version\nerror=OOM when allocating tensor\n"
+    assert "OOM when" in str(check(run(ModelHost({}, said), library, model), "model-gpu").fix)
+
+
 @pytest.mark.parametrize(
     ("host", "status"),
     [(ModelHost({}), "unknown"), (ModelHost({}, "model=9\nerror=out of memory\n"), "fail")],

@@ -139,7 +139,7 @@ def _on_cpu(model: SavedModel, run: Run) -> Check:
 def _on_gpu(model: SavedModel, run: Run, on_cpu: Run, scratch: str) -> Check:
     if not run.said("median"):
         summary = "The model runs on the CPU, but failed on the GPU."
-        if not run.outcome.timed_out and (known := known_cause(run.outcome.output)):
+        if known := known_cause(run):
             cause, fix = known
             return _check("gpu", "fail", f"{summary} {cause}", fix)
         return _failure("gpu", summary, model, run)
