@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from string import Formatter
 
+from wizard.base.redact import redact_secrets
 from wizard.base.versions import parse_version
 from wizard.explain.catalogue import Case, pattern
 from wizard.explain.finding import MAX_COUNT, Context, Finding
@@ -18,7 +19,7 @@ def advise(sightings: Sequence[Sighting], context: Context) -> list[Finding]:
     has_other_error = any(not seen.sign.says for seen in sightings)
     findings = []
     for seen in sightings:
-        finding = _finding(seen, context)
+        finding = _finding(_without_secrets(seen), context)
         if has_other_error and seen.sign.rank == "warning":
             finding = replace(finding, cause=f"{finding.cause} {_ONLY_A_WARNING}")
         findings.append(finding)
@@ -33,6 +34,12 @@ def names_in(wordings: Iterable[str]) -> set[str]:
 
 def wordings_of(case: Case) -> tuple[str, ...]:
     return (case.cause, case.fix, case.by_hand, *case.commands, *case.edits.values())
+
+
+def _without_secrets(seen: Sighting) -> Sighting:
+    """A finding quotes the log, and people pass findings on."""
+    passages = tuple(map(redact_secrets, seen.passages))
+    return replace(seen, line=redact_secrets(seen.line), passages=passages)
 
 
 def _finding(seen: Sighting, context: Context) -> Finding:

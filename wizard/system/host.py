@@ -3,6 +3,7 @@
 import atexit
 import fnmatch
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 PROBE_TIMEOUT = 5.0
 MAX_READ_BYTES = 1 << 20
+# Every Java repeats these variables as it starts, and they may hold a proxy's password.
+_JAVAS_OPTIONS = re.compile(r"(?m)^(NOTE: )?Picked up \w*JAVA\w*_OPTIONS: .*\n?")
 
 
 @dataclass(frozen=True)
@@ -148,7 +151,7 @@ class Host:
             _running.discard(process)
             output.seek(0)
             text = decode(output.read(MAX_READ_BYTES)).replace("\r\n", "\n")
-        return Outcome(code, text, timed_out=code is None)
+        return Outcome(code, _JAVAS_OPTIONS.sub("", text), timed_out=code is None)
 
     def registry_keys(self, key: str) -> list[str]:
         """Subkeys of a key written as `HKLM/SOFTWARE/...`."""

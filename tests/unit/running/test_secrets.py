@@ -204,3 +204,11 @@ def test_an_imported_rc_file_leaves_its_secrets_behind(place):
 def test_a_powershell_script_comes_with_the_command_that_windows_allows(place):
     said = place.command("plan", "sample", "--script", place.folder / "build.ps1")[1]
     assert f'powershell -ExecutionPolicy Bypass -File "{place.folder}/build.ps1"' in said
+
+
+def test_explain_does_not_repeat_a_password_from_someones_log(place):
+    log = place.folder / "build.log"
+    log.write_text("ERROR: Proxy address http://bob:Qzj/Qzj#@proxy:80 is not a valid URL\n")
+    for flags in ((), ("--json",)):
+        said = place.command("explain", log, *flags)[1]
+        assert ("<removed>@proxy:80" in said, shows_password(said)) == (True, False)

@@ -1,4 +1,4 @@
-"""Where the real Bazel sends and writes a build's secrets."""
+"""Where the real Bazel and Java send and write secrets."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -44,3 +44,9 @@ def test_they_reach_the_cache_and_only_private_files(
     holders = [file for file in written if b"Qzj" in file.read_bytes()]
     assert Path(plan.rc_path) in holders and Path(result.log) not in holders
     assert [file for file in holders if file.stat().st_mode & 0o077] == []
+
+
+def test_javas_echo_of_its_options_is_not_kept(program):
+    variables = dict.fromkeys(("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"), "-Dhttp.proxyPassword=Qzj")
+    output = Host().run([program("java"), "-version"], env=variables, timeout=60).output
+    assert ("version" in output, shows_password(output)) == (True, False)
