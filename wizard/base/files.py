@@ -15,6 +15,8 @@ from wizard.base.leftovers import unfinished_path
 # Windows' codes for access denied, a sharing violation, a lock, and a folder that is not yet empty.
 _HELD_ERRORS = (5, 32, 33, 145)
 _PAUSES_WHILE_HELD = (0.05, 0.1, 0.2, 0.4, 0.8, 1.5, 3, 4, 5)
+# The bit of a reparse tag that Windows' IsReparseTagNameSurrogate tests.
+_NAME_SURROGATE = 0x20000000
 
 
 def short_name(identity: str, length: int = 6) -> str:
@@ -122,9 +124,13 @@ def remove_tree(folder: str | Path) -> None:
 
 
 def is_link(path: str | Path) -> bool:
-    """Bazel's links on Windows are junctions, which `is_symlink` does not count."""
+    """Bazel's links on Windows are junctions, which `is_symlink` does not count.
+
+    OneDrive's files have a reparse tag too, but not one that stands for another name.
+    """
     status = os.lstat(path)
-    return stat.S_ISLNK(status.st_mode) or bool(getattr(status, "st_reparse_tag", 0))
+    tag = getattr(status, "st_reparse_tag", 0)
+    return stat.S_ISLNK(status.st_mode) or bool(tag & _NAME_SURROGATE)
 
 
 def _make_writable(path: Path) -> None:

@@ -1,6 +1,8 @@
-"""On Windows a virus scanner keeps a new file from being renamed or deleted."""
+"""What a virus scanner and OneDrive do to files on Windows."""
 
 import os
+import stat
+from types import SimpleNamespace
 
 import pytest
 
@@ -40,3 +42,14 @@ def test_a_lasting_refusal_is_reported_and_loses_nothing(tmp_path, scanner, code
     with pytest.raises(files.WizardError, match="Cannot write"):
         files.write_atomically(tmp_path / "cudnn.dll", "new")
     assert ((tmp_path / "cudnn.dll").read_text(), bool(pauses)) == ("old", waits)
+
+
+@pytest.mark.parametrize(
+    ("tag", "is_link"), [(0xA0000003, True), (0x9000701A, False)], ids=["junction", "OneDrive"]
+)
+def test_a_folder_in_onedrive_is_no_link(monkeypatch, tag, is_link):
+    status = SimpleNamespace(st_mode=stat.S_IFDIR, st_reparse_tag=tag)
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "lstat", lambda _: status)
+        answer = files.is_link("result")
+    assert answer == is_link
