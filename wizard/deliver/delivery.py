@@ -30,6 +30,12 @@ def is_library_name(name: str) -> bool:
     return bool(_LIBRARY.fullmatch(name))
 
 
+def is_needed_to_run(name: str) -> bool:
+    """Whether a program depends on this file of a result. The others are the user's to edit."""
+    folders = ("cuda/", "launcher/", "maven-repository/")
+    return name.endswith(".jar") or is_library_name(name) or name.startswith(folders)
+
+
 def is_cuda_library(name: str) -> bool:
     return bool(re.fullmatch(CUDA_LIBRARY, name, re.IGNORECASE))
 

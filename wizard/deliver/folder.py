@@ -15,7 +15,7 @@ from wizard.base.files import remove_tree
 from wizard.base.leftovers import clear_leftovers, unfinished_path
 from wizard.base.owned import Fingerprint
 from wizard.deliver.companions import companions
-from wizard.deliver.delivery import Delivery, Source, is_library_name
+from wizard.deliver.delivery import Delivery, Source, is_needed_to_run
 from wizard.deliver.destination import LICENCES, check_destination
 from wizard.deliver.javac import Javac
 from wizard.deliver.launcher import SHELL_LAUNCHER
@@ -90,11 +90,11 @@ class Stage:
         new = self.manifest.files[name]
         if os.path.exists(target) and os.path.samefile(paths.join(self.path, name), target):
             return []
-        is_code = name.endswith(".jar") or is_library_name(name)
-        if new in earlier and not is_code and owned.standing(target, *earlier) == "edited":
+        may_be_edited = new in earlier and not is_needed_to_run(name)
+        if may_be_edited and owned.standing(target, *earlier) == "edited":
             return [f"Your changes to {name} were kept."]
         if backup := owned.move_over(paths.join(self.path, name), target, new, *earlier):
-            return [f"You had changed {name}. Your version is now {backup.name}, beside it."]
+            return [f"{name} had been changed. That version is now {backup.name}, beside it."]
         return []
 
 

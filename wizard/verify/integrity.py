@@ -3,7 +3,7 @@
 from wizard.base import paths
 from wizard.base.owned import Fingerprint, fingerprint
 from wizard.base.text import listed
-from wizard.deliver.delivery import is_library_name
+from wizard.deliver.delivery import is_needed_to_run
 from wizard.deliver.manifest import Manifest
 from wizard.model.check import Check
 from wizard.model.instruction import Instruction
@@ -28,14 +28,14 @@ def check_integrity(folder: str, manifest: Manifest) -> Check:
     if not problems:
         return all_match(manifest)
     details = listed(f"{name} {problem}" for name, problem in problems.items())
-    if code := [name for name in problems if name.endswith(".jar") or is_library_name(name)]:
+    if code := list(filter(is_needed_to_run, problems)):
         summary = f"The folder is damaged: {some_of(code)} changed after the wizard wrote it."
         return Check(
             "checksums",
             "source",
             "fail",
             summary,
-            Instruction(f"Copy the folder again: {details}."),
+            Instruction(f"Copy the folder again, or repeat the command that made it: {details}."),
         )
     # People edit the launcher and the example, and git changes their line ends.
     summary = f"The libraries and jars are intact, but {some_of(list(problems))} changed."

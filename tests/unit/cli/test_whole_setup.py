@@ -16,7 +16,7 @@ from tests.doubles.stock_pc import (
 from tests.unit.verify.binaries import write
 from wizard.base.files import remove_tree
 from wizard.deliver.destination import deepest_windows_folder
-from wizard.deliver.loader import LOADER_SETTINGS, read_loader_settings, record_file
+from wizard.deliver.loader import LOADER_SETTINGS, MARK, read_loader_settings, record_file
 from wizard.deliver.manifest import read_manifest
 
 API_JAR = "tensorflow-core-api-0.5.0.jar"
@@ -90,14 +90,14 @@ def test_two_results_have_one_maven_version_and_no_file_in_common(pc):
 
 
 @pytest.mark.parametrize(
-    "name", [RUNTIME, API_JAR, "natives-linux-x86_64-gpu.jar", "libcudnn.so.8"]
+    "name", [RUNTIME, API_JAR, "natives-linux-x86_64-gpu.jar", "cuda/bin/ptxas", MARK]
 )
 def test_damage_that_keeps_size_and_date_is_found_and_repaired(pc, name):
     result = set_up(pc)
     file = result / name
     good, before = file.read_bytes(), file.stat()
     with file.open("r+b") as damaged:
-        damaged.write(bytes(64))
+        damaged.write(bytes(5))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert pc.wizard("verify", result)[0] == 1
     set_up(pc)

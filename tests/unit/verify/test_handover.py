@@ -57,7 +57,7 @@ def test_edits_are_kept_and_said(delivery, out):
         write(out / name, b"mine")
     notes = " ".join(hand(replace(delivery, library_folders=("/other",)), out).notes)
     assert "Your changes to example/Example.java were kept" in notes
-    assert "Your version is now run-java.yours" in notes
+    assert "That version is now run-java.yours" in notes
     assert {contents(out)[name] for name in ("run-java.yours", "example/Example.java")} == {b"mine"}
     assert b"/other" in contents(out)["run-java"]
 
