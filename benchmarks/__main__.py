@@ -16,6 +16,7 @@ BENCHMARKS = {
     "overhead": long_build.overhead,
     "flood": long_build.flood,
     "setup": fetching.first_setup,
+    "unpacking": fetching.with_downloads_at_hand,
     "application": applications.measure,
     "explain": lambda folder: explain_speed.measure(),
 }

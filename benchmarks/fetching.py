@@ -1,13 +1,16 @@
-"""`setup` from an empty home, against fetching and unpacking the same files by hand."""
+"""`setup`, against fetching and unpacking the same files by hand."""
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 from unittest.mock import patch
 
 from benchmarks.terminal import WIZARD
@@ -16,15 +19,18 @@ from wizard.model import catalogue
 from wizard.system.host import Host
 
 CARD = ("--card", "RTX 3060")
+CONSENT = ("--yes", "--accept-licenses")
+RUNS = 5
 
 
-def _run_wizard(*arguments):
-    """Its JSON, its seconds, and the most megabytes that its own process held."""
+def _run_wizard(*arguments, meanwhile=lambda: None):
+    """Return its JSON, its seconds, and the most megabytes that its own process held."""
     started, peak = time.monotonic(), 0
     process = subprocess.Popen(
         [WIZARD, *arguments, "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
     while True:
+        meanwhile()
         with suppress(OSError, IndexError):
             status = Path(f"/proc/{process.pid}/status").read_text()
             peak = int(status.split("VmHWM:")[1].split()[0]) / 1000
@@ -56,6 +62,12 @@ def _cpu_seconds():
     return times.children_user + times.children_system
 
 
+def _planned_pins(*flags):
+    known = {pin.file: pin for each in catalogue.all_packages().values() for pin in each.pins}
+    planned = _run_wizard("setup", *flags, "--dry-run")[0]
+    return [known[download["file"]] for download in planned["downloads"]]
+
+
 def first_setup(folder):
     with patch.dict(os.environ):
         return _measure(folder)
@@ -65,21 +77,100 @@ def _measure(folder):
     os.environ.pop("TF_JNI_WIZARD_DOWNLOADS", None)
     # Or a jar in Maven's local repository would spare the wizard its download.
     os.environ["HOME"] = str(folder)
-    known = {pin.file: pin for each in catalogue.all_packages().values() for pin in each.pins}
-    planned = _run_wizard("setup", *CARD, "--dry-run")[0]
-    pins = [known[download["file"]] for download in planned["downloads"]]
+    pins = _planned_pins(*CARD)
     before = _cpu_seconds()
     by_hand = _by_hand(folder / "by-hand", pins)
     between = _cpu_seconds()
-    _, first, memory = _run_wizard("setup", *CARD, "--yes", "--accept-licenses")
+    _, first, memory = _run_wizard("setup", *CARD, *CONSENT)
     after = _cpu_seconds()
-    _, repeat, _ = _run_wizard("setup", *CARD, "--yes")
     return {
         "gigabytes downloaded": sum(pin.bytes for pin in pins) / 1e9,
         "pip download, curl and unzip, s": by_hand,
         "setup from an empty home, s": first,
         "ratio": first / by_hand,
         "ratio of CPU time": (after - between) / (between - before),
-        "a repeat, s": repeat,
         "the wizard's peak memory, MB": memory,
     }
+
+
+def with_downloads_at_hand(folder):
+    """Measure `setup` from a full downloads folder, and the first start of its result."""
+    with patch.dict(os.environ):
+        downloads = Path(os.environ.pop("TF_JNI_WIZARD_DOWNLOADS", folder / "downloads"))
+        pins, announced = _planned_pins(), _announced_bytes()
+        os.environ["TF_JNI_WIZARD_DOWNLOADS"] = str(downloads)
+        # This fetches the files, and brings them into the page cache.
+        _run_wizard("setup", *CONSENT, "--out", folder / "first")
+        shutil.rmtree(folder / "first")
+        archives = [downloads / pin.file for pin in pins if pin.file.endswith((".whl", "-gpu.jar"))]
+        runs = [_one_run(folder / f"run-{number}", archives) for number in range(RUNS)]
+    figures = {name: median(run[name] for run in runs) for name in runs[0]}
+    ratios = [run["ratio to unzip"] for run in runs]
+    return figures | {
+        "the lowest ratio to unzip": min(ratios),
+        "the highest ratio to unzip": max(ratios),
+        "the downloads, GB": sum(pin.bytes for pin in pins) / 1e9,
+        "the disk space announced for both, GB": announced / 1e9,
+    }
+
+
+def _announced_bytes():
+    printed = subprocess.run([WIZARD, "setup", "--dry-run"], capture_output=True, text=True).stderr
+    return float(re.search(r"needs\s+([\d.]+)\s+GB", printed)[1]) * 1e9
+
+
+def _one_run(home, archives):
+    by_unzip = _unzip_on_every_core(archives, home.with_name("unzipped"))
+    (home / "tmp").mkdir(parents=True)
+    os.environ.update(HOME=str(home), TMPDIR=str(home / "tmp"), TF_JNI_WIZARD_HOME=str(home / "w"))
+    # Java's home does not follow the variable, and JavaCPP's cache lies in it.
+    os.environ["JAVA_TOOL_OPTIONS"] = f"-Duser.home={home}"
+    sizes = []
+    answer, seconds, memory = _run_wizard(
+        "setup", *CONSENT, meanwhile=lambda: sizes.append(_bytes_in(home))
+    )
+    first, later = (_start_example(Path(answer["folder"])) for _ in range(2))
+    sizes.append(_bytes_in(home))
+    _, repeat, _ = _run_wizard("setup", *CONSENT)
+    shutil.rmtree(home)
+    return {
+        "unzip on every core, s": by_unzip,
+        "setup, s": seconds,
+        "ratio to unzip": seconds / by_unzip,
+        "the first start, s": first,
+        "ratio to a later start": first / later,
+        "a repeated setup, s": repeat,
+        "the wizard's peak memory, MB": memory,
+        "the most disk space besides the downloads, GB": max(sizes) / 1e9,
+    }
+
+
+def _unzip_on_every_core(archives, folder):
+    def unzip(archive):
+        subprocess.run(["unzip", "-qo", archive, "-d", folder / archive.name], check=True)
+
+    folder.mkdir()
+    started = time.monotonic()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(unzip, sorted(archives, key=lambda each: -each.stat().st_size)))
+    seconds = time.monotonic() - started
+    shutil.rmtree(folder)
+    return seconds
+
+
+def _start_example(result):
+    started = time.monotonic()
+    example = [result / "run-java", result / "example/Example.java"]
+    subprocess.run(example, check=True, capture_output=True)
+    return time.monotonic() - started
+
+
+def _bytes_in(folder):
+    """Count each file once, however many names it has."""
+    sizes = {}
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                status = os.lstat(os.path.join(parent, name))
+                sizes[status.st_ino] = status.st_size
+    return sum(sizes.values())
