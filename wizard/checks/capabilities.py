@@ -23,7 +23,6 @@ from wizard.planning.downloads import downloaded_version, targets_blackwell
 _check = partial(Check, "capabilities", "capabilities")
 _choose = partial(Instruction, flags=("--capabilities",))
 _OLDEST_FOR_TENSORFLOW = (3, 0)
-_FIRST_CUDNN_FOR_BLACKWELL = (9, 7)
 
 
 def compiling_toolkit(setup: Setup) -> Toolkit:
@@ -148,8 +147,8 @@ def _cudnn_for_blackwell(setup: Setup) -> Iterator[Check]:
     if "hermetic-cuda" not in setup.source.traits or not targets_blackwell(setup):
         return
     cudnn = downloaded_version(setup, "cudnn")
-    if () < cudnn < _FIRST_CUDNN_FOR_BLACKWELL:
-        first = dotted(_FIRST_CUDNN_FOR_BLACKWELL)
+    if () < cudnn < compat.FIRST_CUDNN_FOR_BLACKWELL:
+        first = dotted(compat.FIRST_CUDNN_FOR_BLACKWELL)
         summary = f"cuDNN {dotted(cudnn)} is older than the RTX 50 cards, and may fail on them."
         fix = Instruction(f"Choose cuDNN {first} or newer.", flags=("--cudnn-version",))
         yield Check("cudnn-card", "capabilities", "warn", summary, fix)

@@ -1,13 +1,15 @@
 """Look-ups in the compatibility tables."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from wizard.base.versions import Version, dotted, parse_version
 from wizard.data import table
 from wizard.model.machine import Compiler, Toolkit
+
+FIRST_CUDNN_FOR_BLACKWELL = (9, 7)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ def tested_set(system: str, tensorflow: Version) -> TestedSet:
         if "bazel" in row
         else tested_set("linux", tensorflow).bazel,
     )
+
+
+def recommended_set(system: str, card: Version) -> TestedSet:
+    """Return the tools for the release that the wizard recommends for this card."""
+    if system != "linux" or card < (10, 0):
+        return tested_set(system, ())
+    # That release was tested with a CUDA and a cuDNN that are older than the card.
+    tested = tested_set(system, recommended_tensorflow(system, card))
+    return replace(tested, cuda=(12, 8), cudnn=FIRST_CUDNN_FOR_BLACKWELL)
 
 
 def recommended_tensorflow(system: str, card: Version = ()) -> Version:

@@ -105,6 +105,9 @@ class Setup:
 
     @property
     def tested(self) -> compat.TestedSet:
+        if self.route == "full" and not self.source.tensorflow:
+            card = max((each.capability for each in self.cards), default=())
+            return compat.recommended_set(self.system, card)
         return compat.tested_set(self.system, self.source.tensorflow)
 
     @property

@@ -112,6 +112,13 @@ def test_a_release_that_only_the_driver_rules_out_is_named():
     assert "driver" not in answer(bare("linux", "H100")).reason
 
 
+def test_the_build_for_an_rtx_50_is_not_advised_a_cuda_that_is_older_than_the_card():
+    review = taken(bare("linux", "RTX 5070", "575.51", "12.9"))
+    assert [each.version for each in review.setup.capabilities] == [(12, 0)]
+    advice = " ".join(str(check.fix) for check in review.checks)
+    assert ("Toolkit 12.8" in advice, "11.8" in advice, "cuDNN 8" in advice) == (True, False, False)
+
+
 def test_a_toolkit_without_libdevice_is_not_used():
     host = bare("linux")
     machines.add_toolkit(host, "12.6")
