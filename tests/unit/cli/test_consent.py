@@ -2,14 +2,17 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from tests.doubles.downloads import use_packages, zipped
 from tests.doubles.machines import bare_windows_machine
+from tests.doubles.stock_pc import stock_pc
 from wizard.flow.controller import review_actions
 from wizard.flow.review import review
 from wizard.model import catalogue, prebuilt
+from wizard.probes.fetched import downloads_folder
 from wizard.session.session import Session
 from wizard.system.host import Host
 
@@ -100,3 +103,13 @@ def test_repairing_a_copied_package_whose_file_is_gone_takes_a_yes(wizard, site,
     assert not site.requests
     assert wizard(Host(), "downloads", "get", CUDNN, "--accept-licenses")[0] == 0
     assert (wizard_home / f"tools/{CUDNN}/bin/cudnn64_8.dll").read_text() == "code"
+
+
+def test_setup_with_the_yes_gets_past_files_that_only_have_the_names(site, monkeypatch):
+    with stock_pc(site, monkeypatch, "windows") as pc:
+        (downloads := Path(downloads_folder(pc))).mkdir(parents=True)
+        for path, content in site.files.items():
+            (downloads / path[1:]).write_bytes(bytes(len(content)))
+        code, answer = pc.setup()
+        assert (code, answer["status"]) == (0, "succeeded"), answer
+        assert "cudnn-windows.whl.yours" in " ".join(answer["notes"])
