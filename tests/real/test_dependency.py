@@ -40,6 +40,11 @@ JARS = {
 }
 TENSORFLOW = {"legacy": "1.15.0", "javacpp": "2.18.0"}
 JNI_LIBRARIES = {"legacy": "libtensorflow_jni.so", "javacpp": "libjnitensorflow.so"}
+FIRST_CALLS = {
+    "legacy": "org.tensorflow.Tensor.create(1)",
+    "javacpp": "org.bytedeco.javacpp.Loader.getPlatform();"
+    'org.tensorflow.types.TString.scalarOf("")',
+}
 PATH = os.environ["PATH"]
 CUDART = "libcudart.so.12"
 OWN_PARTS = (
@@ -182,18 +187,13 @@ def test_a_colleague_with_only_the_repository_gets_the_libraries_from_it(
     assert str(result.folder) not in done.stderr
 
 
-@pytest.mark.parametrize("result", ["javacpp"], indirect=True)
-@pytest.mark.parametrize(
-    "first_call",
-    ['org.tensorflow.types.TString.scalarOf("")', "org.bytedeco.javacpp.Loader.getPlatform()"],
-)
-def test_whatever_a_program_calls_first_nothing_is_unpacked(result, jdk, tmp_path, first_call):
+def test_whatever_a_program_calls_first_nothing_is_unpacked(result, jdk, tmp_path):
     source = tmp_path / "First.java"
-    body = f"{first_call}; System.out.print(org.tensorflow.TensorFlow.version());"
+    body = f"{FIRST_CALLS[result.api]}; System.out.print(org.tensorflow.TensorFlow.version());"
     source.write_text(f"class First {{ public static void main(String[] a) {{ {body} }} }}")
-    cache = f"-Dorg.bytedeco.javacpp.cachedir={tmp_path}/cache"
-    done = run(result, f"{jdk.path}/bin/java", cache, "-cp", f"{result.folder}/*", source)
-    assert (done.stdout, list(tmp_path.rglob("*tensorflow*.so*"))) == ("2.18.0", [])
+    caches = (f"-D{name}={tmp_path}" for name in ("org.bytedeco.javacpp.cachedir", "tf.jni.cache"))
+    done = run(result, f"{jdk.path}/bin/java", *caches, "-cp", f"{result.folder}/*", source)
+    assert (done.stdout, list(tmp_path.rglob("*tensorflow*.so*"))) == (TENSORFLOW[result.api], [])
 
 
 @pytest.mark.parametrize("arguments", [("-jar", "app-1.jar"), ("-cp", "app-1.jar", "Example")])

@@ -43,6 +43,13 @@ def test_jar_and_cp_get_the_results_jars_and_the_fetched_java(work, arguments, m
     assert done.stdout.strip().split("|") == ["42", "two words", flags], done.stderr
 
 
+def test_a_java_home_that_will_not_do_gives_way_to_the_verified_jdk(work):
+    done = run(
+        'cmd /d /s /c ""my libs (1)\\run-java.cmd" -jar app.jar x"', work, JAVA_HOME="C:\\gone"
+    )
+    assert done.stdout.startswith("42|x|"), done.stderr
+
+
 def test_the_next_command_starts_the_example(work):
     (command,) = next_step(Host(), (work / "my libs (1)").as_posix()).commands
     # The sample's own jar is not in this folder, so javac's complaint shows that it was started.

@@ -10,6 +10,7 @@ from tests.real.junit import classes_to_run, source_files
 from tests.windows.programs import launch, run, verify
 
 PRODUCTS = {"current": ["19.0 22.0", "43.0 50.0"], "legacy": ["[[19.0, 22.0], [43.0, 50.0]]"]}
+ON_THE_CPU = "TensorFlow 2.10.1 will use the CPU, because this machine has no NVIDIA driver."
 # What TensorFlow 2.10 opens by name, then what cuDNN opens by name.
 CUDA_LIBRARIES = [
     *("cudart64_110", "cublas64_11", "cublasLt64_11", "cufft64_10", "curand64_10"),
@@ -47,8 +48,18 @@ def test_verify_computes_and_opens_cuda(result, jdk):
 def test_the_example_runs_through_the_launcher(result, api, jdk, tmp_path):
     done = launch(result, jdk, [result / "example/Example.java"], tmp_path)
     assert done.stdout.splitlines() == ["TensorFlow 2.10.1", *PRODUCTS[api]], done.stderr
-    # Only a GPU build looks for the driver.
-    assert "nvcuda.dll" in done.stderr
+    assert ON_THE_CPU in done.stderr
+
+
+@both_apis
+def test_the_example_runs_from_a_bare_class_path_and_unpacks_no_tensorflow(
+    result, api, jdk, tmp_path
+):
+    java = [jdk / "bin/java.exe", f"-Duser.home={tmp_path}", "-cp", f"{result}\\*"]
+    done = run([*java, result / "example/Example.java"], tmp_path)
+    assert done.stdout.splitlines() == ["TensorFlow 2.10.1", *PRODUCTS[api]], done.stderr
+    assert ON_THE_CPU in done.stderr
+    assert not list(tmp_path.rglob("*tensorflow*.dll"))
 
 
 @both_apis
