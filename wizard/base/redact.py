@@ -30,7 +30,7 @@ _HEADER = r"--\w{1,30}_header[= ]"
 _HEADER_NAME = r"[\w-]{1,100}+="
 # Each pattern keeps its first group. It runs only on lines that hold one of its words.
 _SECRETS = {
-    ("://",): rf"(://)(?:[^\s/:\[\"']{{2,256}}+:{_PASSWORD}|[^\s/\"']{{1,512}}(?=@))",
+    ("://",): rf"(://)(?:[^\s/:\[\"']{{2,256}}+:{_PASSWORD}|(?!git@)[^\s/\"']{{1,512}}(?=@))",
     ("proxy",): rf"(proxy[\"']?[=: ] ?[\"']?)[^\s/:\"']{{1,256}}+:(?!//){_PASSWORD}",
     ("_header",): rf"""(["']{_HEADER}{_HEADER_NAME}|{_HEADER}["']{_HEADER_NAME})[^"'\n]++""",
     ("_header=", "_header "): rf"({_HEADER}{_HEADER_NAME})(?:[a-z]{{1,12}} (?![-/]))?{_VALUE}",

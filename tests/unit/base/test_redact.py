@@ -33,6 +33,7 @@ WITHOUT_SECRETS = [
     "https://example.org/a@1.0/b.zip",
     "http://mirror:8081/a@1.0/b.zip for @local_config_cuda",
     "file://C:/work/@repo.marker",
+    "ssh://git@example.org/dep.git",
     "@local_config_cuda//cuda:cuda_headers --compat=1",
     "a.cc:3:1: error: expected ';' before '}' token",
     "TF_CUDA_COMPUTE_CAPABILITIES=8.6 --sha256=0123456789abcdef0123456789abcdef",
