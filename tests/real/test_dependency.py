@@ -108,6 +108,7 @@ def result(request, jdk, cuda, models, tmp_path_factory):
     folder = work / "my libs & $more"
     handed = hand_over(Host(), delivery, str(folder), Trial(NO_GPU, jdk))
     assert (handed.verification.passed("cpu-run"), handed.notes) == (True, ())
+    assert handed.verification.passed("jni-exports")
     host = Host()
     host.home = str(work)
     make_findable(host, str(folder))

@@ -31,7 +31,10 @@ MARK = "launcher/loader.txt"
 REPOSITORY = "maven-repository"
 
 # TensorFlow's class initializer calls load() on one of these: the second from tensorflow/java 1.0.
-_CLASSES = ("org/tensorflow/NativeLibrary", "org/tensorflow/internal/c_api/TFJ_RuntimeLibrary")
+LOADER_CLASSES = (
+    "org/tensorflow/NativeLibrary",
+    "org/tensorflow/internal/c_api/TFJ_RuntimeLibrary",
+)
 _OWN_LIBRARY = "tfjni_loader"
 _OWN_LIBRARY_FILES = {"linux": f"lib{_OWN_LIBRARY}.so", "windows": f"{_OWN_LIBRARY}.dll"}
 # In the user's home. No setting moves them, since a program that an IDE starts would not know.
@@ -72,7 +75,7 @@ def legacy_natives_folder(system: str) -> str:
 
 def loader_identity(delivery: Delivery) -> object:
     """Return all that makes one loader differ from another, on whichever machine it is compiled."""
-    return (_source(_CLASSES[0]), _own_library(delivery), _settings(delivery, ""))
+    return (_source(LOADER_CLASSES[0]), _own_library(delivery), _settings(delivery, ""))
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Loader:
         for jar in delivery.jars:
             with open_jar(writer.path(jar)) as archive:
                 names = set(archive.namelist())
-            for name in (name for name in _CLASSES if f"{name}.class" in names):
+            for name in (name for name in LOADER_CLASSES if f"{name}.class" in names):
                 if javac is None:
                     raise WizardError("there was no JDK to compile it")
                 return Loader(jar, _compile(javac, name))

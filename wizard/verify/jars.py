@@ -7,6 +7,7 @@ from wizard.base import paths
 from wizard.base.errors import InputError, WizardError
 from wizard.deliver.delivery import Api, is_library_name
 from wizard.deliver.jar_files import open_jar
+from wizard.deliver.loader import LOADER_CLASSES
 from wizard.deliver.manifest import stays_inside
 from wizard.verify.classfile import native_methods
 
@@ -43,7 +44,9 @@ def declared_natives(path: str) -> dict[str, str]:
     methods: dict[str, str] = {}
     with open_jar(path) as archive:
         for name in archive.namelist():
-            if name.endswith(".class") and name.rpartition("/")[0] in _NATIVE_PACKAGES:
+            # The wizard's loader has a library of its own.
+            is_loader = name.removesuffix(".class") in LOADER_CLASSES
+            if name.endswith(".class") and paths.parent(name) in _NATIVE_PACKAGES and not is_loader:
                 with archive.open(name) as file:
                     methods |= native_methods(file.read(_MAX_CLASS_BYTES))
     return methods
