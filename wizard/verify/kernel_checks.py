@@ -5,10 +5,12 @@ TensorFlow's own kernels do not. Here only errors are judged, and no values.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from wizard.base.files import write_atomically
 from wizard.base.text import listed
+from wizard.base.versions import Version, parse_version
 from wizard.model.check import Check, Status
 from wizard.model.instruction import NO_FIX, Instruction
 from wizard.verify import graph, trace
@@ -44,12 +46,13 @@ KINDS = (
     KernelKind("XLA kernels", graph.XLA_LAUNCH, "a model that uses jit_compile", False),
     KernelKind("hand-written kernels", "BiasAdd", "BiasAdd, Softmax and most other ops", True),
 )
+_FIRST_WITH_GENERATED_KERNELS = (2, 4)
 
 # How a build says that it lacks an op, the op's kernel for the GPU, or XLA's compiler for it.
 _NOT_IN_THIS_BUILD = re.compile(
     "Op type not registered|No OpKernel was registered|no supported kernel for GPU"
     "|No registered '\\w+' OpKernel|No JIT device registered"
-    "|could not find registered (compiler|transfer manager) for platform",
+    "|could not find registered (compiler|transfer manager|platform)",
     re.IGNORECASE,
 )
 
@@ -66,7 +69,8 @@ def write_kernel_graphs(scratch: str) -> list[str]:
 
 def check_kernels(run: Run, scratch: str) -> Verdict:
     """Judge the run that was given the nodes of `write_kernel_graphs`."""
-    attempts = _attempts(run)
+    kinds = _kinds_of(parse_version(run.said("version")))
+    attempts = _attempts(run, kinds)
     lacking = [kind for kind, attempt in attempts.items() if _is_lacking(kind, attempt)]
     failed = {
         kind: attempt
@@ -75,15 +79,15 @@ def check_kernels(run: Run, scratch: str) -> Verdict:
     }
     if failed:
         return _failure(failed)
-    present = [kind for kind in KINDS if kind not in lacking]
-    if unproved := [kind.name for kind in present if not _is_traced_on_gpu(kind, scratch)]:
+    present = [kind for kind in kinds if kind not in lacking]
+    if unproved := [kind for kind in present if not _is_traced_on_gpu(kind, scratch)]:
         summary = (
-            f"TensorFlow gave no error, but did not show that {listed(unproved)} used the GPU."
+            f"TensorFlow gave no error, but did not show that {_names(unproved)} used the GPU."
         )
         return Verdict(_check("unknown", summary))
-    summary = f"Its {listed(kind.name for kind in present)} all launch on the GPU."
+    summary = f"Its {_names(present)} all launch on the GPU."
     if lacking:
-        summary += f" This build has no {listed((kind.name for kind in lacking), 'or')}."
+        summary += f" This build has no {_names(lacking, 'or')}."
     return Verdict(_check("ok", summary))
 
 
@@ -92,13 +96,25 @@ def kernels_unchecked() -> Check:
     return _check("unknown", "So TensorFlow's other kinds of GPU kernel were not tried.")
 
 
-def _attempts(run: Run) -> dict[KernelKind, Run]:
+def _kinds_of(tensorflow: Version) -> tuple[KernelKind, ...]:
+    """Return the kinds under their names in this release: Mul's kernel was once hand-written."""
+    generated, *others = KINDS
+    if () < tensorflow < _FIRST_WITH_GENERATED_KERNELS:
+        return (replace(generated, name=others[-1].name), *others)
+    return KINDS
+
+
+def _names(kinds: Iterable[KernelKind], word: str = "and") -> str:
+    return listed(dict.fromkeys(kind.name for kind in kinds), word)
+
+
+def _attempts(run: Run, kinds: Iterable[KernelKind]) -> dict[KernelKind, Run]:
     """Return each kind's own part of the run. Those after a crash have none."""
     parts = re.split(r"(?m)^trying=(\S+)\s*$", run.outcome.output)
     outputs = dict(zip(parts[1::2], parts[2::2], strict=True))
     return {
         kind: replace(run, outcome=replace(run.outcome, output=outputs[kind.node]))
-        for kind in KINDS
+        for kind in kinds
         if kind.node in outputs
     }
 
@@ -113,9 +129,7 @@ def _is_traced_on_gpu(kind: KernelKind, scratch: str) -> bool:
 
 def _failure(failed: dict[KernelKind, Run]) -> Verdict:
     kind, attempt = next(iter(failed.items()))
-    summary = (
-        f"Its {listed(each.name for each in failed)} fail on the GPU, which stops {kind.users}."
-    )
+    summary = f"Its {_names(failed)} fail on the GPU, which stops {kind.users}."
     if known := known_cause(attempt):
         cause, fix = known
         summary += f" {cause}"

@@ -34,9 +34,9 @@ def refused(code):
     )
 
 
-def host_that_says(code=0, **said):
+def host_that_says(code=0, version="2.10.1", **said):
     attempts = "".join(f"trying={kind.node}\n{said.get(kind.op, RAN)}" for kind in KINDS)
-    on_gpu = Outcome(code, RIGHT.output + attempts)
+    on_gpu = Outcome(code, RIGHT.output.replace("2.10.1", version) + attempts)
     return ScriptedHost("windows", lambda argv: on_gpu if "try-Mul" in argv else RIGHT)
 
 
@@ -79,6 +79,13 @@ def test_a_build_may_lack_xla_and_kernels_compiled_at_first_use(library):
     assert (statuses(found)["gpu-kernels"], found.log) == ("ok", "")
     summary = check(found, "gpu-kernels").summary
     assert summary.endswith("has no kernels compiled at first use or XLA kernels.")
+
+
+def test_the_published_1_15_has_only_hand_written_kernels(library):
+    no_xla = "error=TensorFlowException: could not find registered platform with id: 0x7f09\n"
+    host = host_that_says(version="1.15.0", FloorMod=NO_KERNEL, XlaLaunch=no_xla)
+    summary = check(run(library, host, CARD, JDK), "gpu-kernels").summary
+    assert summary.startswith("Its hand-written kernels all launch")
 
 
 @pytest.mark.parametrize(
