@@ -347,8 +347,8 @@ def test_a_proxy_that_refuses_is_named(fetch, site, monkeypatch, scheme, status,
         fetch(package_of("tool", pin, method="keep"))
 
 
-def test_moved_downloads_on_the_same_disk_share_its_room(host, package, monkeypatch, tmp_path):
-    monkeypatch.setenv("TF_JNI_WIZARD_DOWNLOADS", str(tmp_path / "moved"))
+def test_moved_downloads_on_the_same_disk_share_its_room(host, package, monkeypatch, wizard_home):
+    monkeypatch.setenv("TF_JNI_WIZARD_DOWNLOADS", str(wizard_home.with_name("moved")))
     monkeypatch.setattr(host, "free_mib", lambda _: 1000)
     pin = replace(package.pins[0], bytes=700_000_000, unpacked_bytes=700_000_000)
     with pytest.raises(WizardError, match=r"need 1\.4 GB"):
