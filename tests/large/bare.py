@@ -18,7 +18,7 @@ KEPT = ("PROXY", "SSL_", "_CERT", "CA_BUNDLE", "PIP_", "CONDA_CHANNEL", "TF_JNI_
 
 
 class BareMachine:
-    def __init__(self, root, programs=()):
+    def __init__(self, root, programs=(), has_java=False):
         self.root, self.home = root, root / "home"
         self.home.mkdir(parents=True)
         (root / "bin").mkdir()
@@ -26,18 +26,19 @@ class BareMachine:
             (root / "bin" / name).symlink_to(shutil.which(name))
         kept = {k: v for k, v in os.environ.items() if any(part in k.upper() for part in KEPT)}
         self.environment = kept | {"HOME": str(self.home), "PATH": str(root / "bin")}
-        installs = [*(jdk.path for jdk in find_jdks(Host())), *toolkit_roots(Host())]
+        jdks = [] if has_java else [jdk.path for jdk in find_jdks(Host())]
+        installs = [*jdks, *toolkit_roots(Host())]
         self._hidden = [folder for folder in installs if folder != "/usr"]
 
-    def run(self, *argv):
+    def run(self, *argv, cwd=None, environment=None):
         """Empty folders cover the installs, for this one program only."""
         covers = [f"mount -t tmpfs none {shlex.quote(folder)}" for folder in self._hidden]
         script = " && ".join([*covers, 'exec "$@"'])
         apart = [shutil.which("unshare"), "--mount", "--map-root-user", "sh", "-c", script, "sh"]
         return subprocess.run(
             [*apart, *map(str, argv)],
-            env=self.environment,
-            cwd=self.home,
+            env=environment or self.environment,
+            cwd=cwd or self.home,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -5,13 +5,6 @@ import shutil
 
 import pytest
 
-from tests.real.conftest import (  # noqa: F401
-    cut_down_tree,
-    offline_flags,
-    program,
-    wizard,
-)
-
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
@@ -21,7 +14,7 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture
-def build(wizard, home):  # noqa: F811
+def build(wizard, home):
     def run(*arguments):
         folders = os.environ["PATH"].split(os.pathsep)
         tools = ("bazel", "bazelisk", "nvcc")
@@ -44,7 +37,7 @@ def test_the_sample_passes(build, home):
     assert "sm_86" in result["capabilities"]
 
 
-def test_the_full_route_passes(build, home, cut_down_tree):  # noqa: F811
+def test_the_full_route_passes(build, home, cut_down_tree):
     versions = ("--cuda-version", "12.2", "--cudnn-version", "8.9")
     result = build("setup", cut_down_tree, "--route", "full", *versions)
     assert f"{home}/tools/toolkit-12.2-linux" in summaries(result)["cuda"]

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.doubles.gpu import StandInGpu
+from tests.doubles.gpu.static_runtime import toolkit_with_stand_in_runtime
 from tests.doubles.processes import WIZARD, eventually, stop_servers
 from tests.real.conftest import installed
 from wizard.fetch.unpack import link_or_copy
@@ -50,6 +52,29 @@ def test_a_fetched_toolkit_and_a_fetched_bazel_build_exactly_those_capabilities(
     assert statuses(result)["load"] == "ok"
     has_gpu = any(check["id"] == "gpu-0" for check in result["checks"])
     assert statuses(result)["gpu-run"] == ("ok" if has_gpu else "unknown")
+
+
+def test_it_is_built_for_the_card_that_is_found_and_its_kernel_is_launched(
+    wizard, wizard_home, cuda, bazel_prefix, tmp_path
+):
+    toolkit = toolkit_with_stand_in_runtime(cuda, tmp_path / "cuda")
+    gpu = StandInGpu(tmp_path / "gpu", "T4", 535)
+    arguments = ("--yes", "--cuda", toolkit, "--bazel", bazel_prefix)
+    code, result = wizard(wizard_home, "build", "sample", *arguments, env=gpu.environment())
+    assert (code, statuses(result)["gpu-run"]) == (0, "ok")
+    record = gpu.take_record()
+    assert record.modules == [(0, "cubin", "sm_75", "")]
+    assert len(record.launched("SaxpyKernel")) == 1
+
+    def verify_on(card, driver):
+        other = StandInGpu(tmp_path / card, card, driver)
+        command = [*WIZARD, "verify", result["folder"]]
+        code = subprocess.run(command, env=other.environment()).returncode
+        return code, [(module.error, module.kind) for module in other.take_record().modules]
+
+    # A later card takes the PTX, unless its driver is older than the toolkit.
+    assert verify_on("RTX 4090", 535) == (0, [(0, "ptx")])
+    assert verify_on("RTX 3060", 525) == (1, [(222, "ptx")])
 
 
 def test_no_gpu_needs_no_cuda_and_an_odd_folder_name_does_no_harm(wizard, tmp_path):

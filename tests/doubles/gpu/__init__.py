@@ -12,6 +12,8 @@ A program finds it where it would find a real one, and the wizard knows nothing 
     libnvidia-ml.so.1   nvml.c
     nvidia-smi          nvidia_smi.py
 
+static_runtime.py serves a program that links libcudart statically, and windows.py a Windows JVM.
+
 Kernels are loaded and launched, but do not compute, except for those in kernels.c, the product of
 two matrices and the plain convolution. docs/what-has-run.md says what that proves.
 """
@@ -32,7 +34,7 @@ from filelock import FileLock
 from tests.real.conftest import TOOLS, installed
 
 SOURCES = Path(__file__).parent
-DRIVER_SOURCES = ("driver", "modules", "kernels", "libraries", "cudart", "cublas", "cudnn")
+DRIVER_SOURCES = ("driver", "modules", "kernels", "linux", "cudart", "cublas", "cudnn")
 
 # The name that the driver gives each card, and its capability.
 CARDS = {
@@ -117,39 +119,46 @@ class StandInGpu:
     def __init__(
         self, folder, card="RTX 3060", driver=560, *, mib=4096, init_error=0, has_link=True
     ):
-        self.name, capability = CARDS[card]
-        version, cuda = DRIVERS[driver]
-        self.folder, self.libraries = Path(folder).absolute(), build_libraries()
+        self.name, self._capability = CARDS[card]
+        self._driver, self._cuda = DRIVERS[driver]
+        self.folder = Path(folder).absolute()
         self._record = self.folder / "record.tsv"
-        verdicts = self.libraries / f"verdicts/sm_{capability}-driver-{driver}"
-        verdicts.mkdir(parents=True, exist_ok=True)
-        _link(self.folder / "lib/libcuda.so.1", self.libraries / "libcuda.so.1")
-        _link(self.folder / "lib/libnvidia-ml.so.1", self.libraries / "libnvidia-ml.so.1")
+        settings = {
+            "NAME": self.name,
+            "CAPABILITY": self._capability,
+            "MIB": mib,
+            "DRIVER": self._driver,
+            "CUDA": self._cuda[0] * 1000 + self._cuda[1] * 10,
+            "INIT_ERROR": init_error,
+            "RECORD": self._record,
+            **self._install(has_link),
+        }
+        self._settings = {f"STAND_IN_GPU_{key}": str(value) for key, value in settings.items()}
+
+    def _install(self, has_link):
+        """Put the driver's files into the folder, and return the settings of its judge."""
+        libraries = build_libraries()
+        for name in ("libcuda.so.1", "libnvidia-ml.so.1"):
+            _link(self.folder / "lib" / name, libraries / name)
         if has_link:
             _link(self.folder / "lib/libcuda.so", "libcuda.so.1")
         _write_program(self.folder / "bin/nvidia-smi", "nvidia_smi.py")
         _write_program(self.folder / "judge", "judge.py")
-        settings = {
-            "NAME": self.name,
-            "CAPABILITY": capability,
-            "MIB": mib,
-            "DRIVER": version,
-            "CUDA": cuda[0] * 1000 + cuda[1] * 10,
-            "INIT_ERROR": init_error,
-            "RECORD": self._record,
+        verdicts = libraries / f"verdicts/sm_{self._capability}-{self._driver}"
+        verdicts.mkdir(parents=True, exist_ok=True)
+        return {
             "JUDGE": self.folder / "judge",
             "VERDICTS": verdicts,
-            "PTXAS": _choose_ptxas(capability, cuda),
+            "PTXAS": _choose_ptxas(self._capability, self._cuda),
             "CUOBJDUMP": installed("cuda") / "bin/cuobjdump",
         }
-        self._settings = {f"STAND_IN_GPU_{key}": str(value) for key, value in settings.items()}
 
     def environment(self, base=os.environ):
         """Return the variables of `base`, on a machine that has this card."""
         searched_first = {
             "PATH": self.folder / "bin",
             "LD_LIBRARY_PATH": self.folder / "lib",
-            "LD_PRELOAD": self.libraries / "intercept.so",
+            "LD_PRELOAD": build_libraries() / "intercept.so",
         }
         lists = {
             name: os.pathsep.join(filter(None, (str(ours), base.get(name))))

@@ -1,10 +1,8 @@
 // The driver's calls that load GPU code and launch it. judge.py decides what may be loaded.
 #include "stand_in.h"
 
-#include <elf.h>
 #include <fatbinary_section.h>
-#include <spawn.h>
-#include <sys/wait.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 struct fatbin_header {
@@ -13,12 +11,13 @@ struct fatbin_header {
   uint64_t body_bytes;
 };
 #define FATBIN_MAGIC 0xBA55ED50
+#define ELF_HEADER_BYTES 64
 
 // The driver is given no size: each kind of image tells its own.
 static size_t image_bytes(const void *image) {
   const struct fatbin_header *fatbin = image;
   if (fatbin->magic == FATBIN_MAGIC) return fatbin->header_bytes + fatbin->body_bytes;
-  if (memcmp(image, ELFMAG, SELFMAG) == 0) return sizeof(Elf64_Ehdr);  // It names the target.
+  if (memcmp(image, "\177ELF", 4) == 0) return ELF_HEADER_BYTES;  // It names the target.
   return strlen(image);
 }
 
@@ -30,20 +29,15 @@ static uint64_t hash(const unsigned char *data, size_t bytes) {
 }
 
 // Has judge.py write its verdict on the image into the named file.
-static void run_judge(const void *image, size_t bytes, char *verdict_file) {
+static void write_verdict(const void *image, size_t bytes, char *verdict_file) {
+  static atomic_int serial;
   char image_file[4200];
-  snprintf(image_file, sizeof image_file, "%s.XXXXXX", verdict_file);
-  int descriptor = mkstemp(image_file);
-  if (descriptor < 0) return;
-  bool written = write(descriptor, image, bytes) == (ssize_t)bytes;
-  close(descriptor);
-
-  char *argv[] = {(char *)setting("STAND_IN_GPU_JUDGE"), image_file, verdict_file, NULL};
-  pid_t judge;
-  if (written && posix_spawn(&judge, argv[0], NULL, NULL, argv, environ) == 0) {
-    waitpid(judge, NULL, 0);
-  }
-  unlink(image_file);
+  snprintf(image_file, sizeof image_file, "%s.%d.%d", verdict_file, (int)getpid(), serial++);
+  FILE *file = fopen(image_file, "wb");
+  if (!file) return;
+  size_t written = fwrite(image, 1, bytes, file);
+  if (fclose(file) == 0 && written == bytes) run_judge(image_file, verdict_file);
+  remove(image_file);
 }
 
 CUresult judge_image(const void *image) {
@@ -55,7 +49,7 @@ CUresult judge_image(const void *image) {
   char path[4096];
   snprintf(path, sizeof path, "%s/%016llx", setting("STAND_IN_GPU_VERDICTS"),
            (unsigned long long)hash(image, bytes));
-  if (access(path, R_OK) != 0) run_judge(image, bytes, path);
+  if (access(path, R_OK) != 0) write_verdict(image, bytes, path);
 
   char verdict[1024] = "999\tunknown\t\tThe stand-in's judge gave no verdict.";
   FILE *file = fopen(path, "rb");

@@ -48,6 +48,8 @@ CUresult judge_image(const void *image);
 // kernels.c: records a launch, and computes the few kernels that it knows.
 void run_kernel(const char *api, const char *name, void **arguments);
 
-// libraries.c: NVIDIA's own function of this name, in the cuDNN that the program has opened.
+// linux.c, windows.c: runs judge.py to its end.
+void run_judge(char *image_file, char *verdict_file);
+// linux.c, windows.c: NVIDIA's own function, in the cuDNN that the program has opened.
 void *real_function(const char *name);
 #define REAL(name) ((__typeof__(&name))real_function(#name))

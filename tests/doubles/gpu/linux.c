@@ -1,7 +1,11 @@
-// Chooses between a function of NVIDIA's real libraries and its stand-in, for intercept.c.
+// The driver's part that is particular to Linux. For intercept.c, it chooses between a function of
+// NVIDIA's real libraries and its stand-in.
 #include "stand_in.h"
 
 #include <dlfcn.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 typedef void *(*Lookup)(void *library, const char *name);
 
@@ -32,3 +36,9 @@ void *choose_function(void *library, const char *name, void *real, Lookup lookup
 }
 
 void *real_function(const char *name) { return system_dlsym(cudnn_library, name); }
+
+void run_judge(char *image_file, char *verdict_file) {
+  char *argv[] = {(char *)setting("STAND_IN_GPU_JUDGE"), image_file, verdict_file, NULL};
+  pid_t judge;
+  if (posix_spawn(&judge, argv[0], NULL, NULL, argv, environ) == 0) waitpid(judge, NULL, 0);
+}

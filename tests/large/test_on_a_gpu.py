@@ -1,0 +1,151 @@
+"""Each published Linux build, from `setup` to a real model, on the stand-in GPU.
+
+A class is one row of data/prebuilt.toml, and its tests share one `setup`. To choose some:
+
+    .ci/large -k 'Official110 and mvn_test'
+"""
+
+import json
+import shutil
+
+import pytest
+
+from tests.doubles.processes import WIZARD
+from tests.large.bare import statuses
+from tests.large.gpu_machine import GpuMachine, Project
+from tests.real.conftest import installed
+
+WAYS = ("launcher", "mvn_exec", "mvn_test", "java_jar", "gradle_run", "class_path")
+ON_THE_GPU = {"gpu-run": "ok", "gpu-kernels": "ok"}
+
+
+def pytest_generate_tests(metafunc):
+    for name in ("served", "not_served"):
+        if name in metafunc.fixturenames:
+            edges = getattr(metafunc.cls, name)
+            metafunc.parametrize(name, edges, ids=[f"{card}-{driver}" for card, driver in edges])
+
+
+def gpu_statuses(checks):
+    return {check["id"]: check["status"] for check in checks if check["id"] in ON_THE_GPU}
+
+
+class Row:
+    api: str
+    version: str
+    # A card and a driver for which `setup` takes this row.
+    usual: tuple[str, int]
+    # Those at the row's edges, just inside and just outside.
+    served: tuple[tuple[str, int], ...]
+    not_served: tuple[tuple[str, int], ...]
+
+    @pytest.fixture(scope="class")
+    def installation(self, models, tmp_path_factory):
+        root = tmp_path_factory.mktemp("row")
+        try:
+            machine = GpuMachine(root, models, *self.usual)
+            self.fit(machine, *self.usual)
+            yield machine, machine.set_up(*self.setup_arguments())
+        finally:
+            shutil.rmtree(root)
+
+    @pytest.fixture
+    def machine(self, installation):
+        machine, _ = installation
+        self.fit(machine, *self.usual)
+        return machine
+
+    @pytest.fixture(scope="class")
+    def project(self, installation):
+        machine, result = installation
+        return Project(machine, machine.home / result["folder"])
+
+    def fit(self, machine, card, driver):
+        # cuDNN 8.7 opens the link libcuda.so, which not every driver's package has.
+        machine.fit(card, driver, has_link=False)
+
+    def setup_arguments(self):
+        sources = [installed("tensorflow")] if self.api == "legacy" else []
+        return (*sources, "--api", self.api)
+
+    def is_chosen(self, result):
+        route = [check["summary"] for check in result["checks"] if check["id"] == "route"]
+        return any(f" {self.version} " in summary for summary in route)
+
+    def verify(self, machine, result):
+        done = machine.run(*WIZARD, "verify", result["folder"], "--json")
+        print(done.stdout)
+        return done.returncode, gpu_statuses(json.loads(done.stdout)["checks"])
+
+    def test_setup_finds_the_card_and_proves_the_result_on_it(self, installation):
+        _, result = installation
+        assert self.is_chosen(result), result
+        assert ON_THE_GPU.items() <= statuses(result).items()
+
+    @pytest.mark.parametrize("way", WAYS)
+    def test_every_op_and_a_real_model_run(self, machine, project, way):
+        done = getattr(project, way)()
+        machine.assert_workload_ran(done)
+        assert machine.gpu.name in done.stderr
+
+    def test_an_old_toolkit_first_on_the_path_is_not_used(self, machine, project):
+        # A ptxas of CUDA 10.1. It tells its version, and refuses today's PTX.
+        ptxas = machine.root / "old-toolkit/bin/ptxas"
+        ptxas.parent.mkdir(parents=True)
+        ptxas.write_text(
+            '#!/bin/sh\n[ "$1" = --version ] && echo "release 10.1, V10.1.243" && exit\n'
+            'touch "$0.used"; echo "ptxas fatal   : Unsupported .version" >&2; exit 255\n'
+        )
+        ptxas.chmod(0o755)
+        machine.assert_workload_ran(project.class_path(first_on_path=ptxas.parent))
+        assert not ptxas.with_suffix(".used").exists()
+
+    def test_it_verifies_and_runs_at_its_edges(self, installation, machine, project, served):
+        self.fit(machine, *served)
+        assert self.is_chosen(machine.wizard("setup", *self.setup_arguments(), "--dry-run"))
+        assert self.verify(machine, installation[1]) == (0, ON_THE_GPU)
+        machine.assert_workload_ran(project.class_path())
+
+    def test_past_its_edges_it_is_not_chosen_and_fails(self, installation, machine, not_served):
+        self.fit(machine, *not_served)
+        planned = machine.run(*WIZARD, "setup", *self.setup_arguments(), "--dry-run", "--json")
+        assert not self.is_chosen(json.loads(planned.stdout))
+        code, found = self.verify(machine, installation[1])
+        assert code == 1
+        assert found != ON_THE_GPU
+
+
+class TestOfficial110(Row):
+    api, version = "current", "1.1.0"
+    usual = ("RTX 3060", 560)
+    # The generated kernels have only PTX 8.3 for an H100, and it serves no later card.
+    served = (("P100", 525), ("H100", 545))
+    not_served = (("GTX 970", 560), ("T4", 520), ("H100", 535), ("RTX 5070", 570))
+
+
+class TestOfficial100(Row):
+    api, version = "current", "1.0.0"
+    usual = ("GTX 970", 580)
+    served = (("GTX 750 Ti", 525), ("H100", 525))
+    not_served = (("K80", 470), ("RTX 5070", 570))
+
+
+class TestOfficial050(Row):
+    api, version = "current", "0.5.0"
+    usual = ("T4", 470)
+    served = (("GTX 780", 450), ("RTX 4090", 520))
+    not_served = (("RTX 5070", 570),)
+
+
+class TestQuick2190(Row):
+    api, version = "legacy", "2.19.0"
+    usual = ("RTX 4090", 570)
+    served = (("P100", 525), ("H100", 555))
+    not_served = (("GTX 970", 560), ("H100", 550), ("RTX 5070", 570))
+
+
+class TestQuick2141(Row):
+    api, version = "legacy", "2.14.1"
+    usual = ("RTX 3060", 470)
+    served = (("GTX 780", 450), ("H100", 550))
+    not_served = (("RTX 5070", 570),)
