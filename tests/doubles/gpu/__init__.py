@@ -218,6 +218,10 @@ def _write_program(file, script):
     file.chmod(0o755)
 
 
+def header_flags():
+    return [f"-I{installed(name) / 'include'}" for name in ("cuda", "cudnn")]
+
+
 @cache
 def build_libraries():
     """Compile the stand-in, and return its folder, which also keeps the judge's verdicts.
@@ -226,7 +230,7 @@ def build_libraries():
     """
     sources = sorted([*SOURCES.glob("*.[ch]"), SOURCES / "judge.py"])
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
-    headers = [f"-I{installed(name) / 'include'}" for name in ("cuda", "cudnn")]
+    headers = header_flags()
     folder = TOOLS / "stand_in_gpu" / digest[:12]
     folder.mkdir(parents=True, exist_ok=True)
 

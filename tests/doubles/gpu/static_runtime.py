@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.doubles.gpu import SOURCES
+from tests.doubles.gpu import DRIVER_SOURCES, SOURCES, header_flags
 from wizard.fetch.unpack import link_or_copy
 
 PREFIX = "stand_in_"
@@ -25,9 +25,9 @@ def toolkit_with_stand_in_runtime(toolkit, copy):
     archive.unlink()
 
     runtime = copy.parent / "runtime.o"
-    stems = ("static_runtime", "cudart", "driver", "modules", "kernels")
+    stems = ("static_runtime", *DRIVER_SOURCES)
     sources = [SOURCES / f"{stem}.c" for stem in stems]
-    flags = ["-r", "-fPIC", "-fvisibility=hidden", f"-I{copy / 'include'}"]
+    flags = ["-r", "-fPIC", "-fvisibility=hidden", *header_flags()]
     subprocess.run(["gcc", *flags, *sources, "-o", runtime], check=True)
     symbols = subprocess.check_output(["nm", "--format=just-symbols", runtime], text=True).split()
     renames = [
