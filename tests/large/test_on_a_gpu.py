@@ -7,6 +7,7 @@ A class is one row of data/prebuilt.toml, and its tests share one `setup`. To ch
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -14,20 +15,27 @@ from tests.doubles.processes import WIZARD
 from tests.large.bare import statuses
 from tests.large.gpu_machine import GpuMachine, Project
 from tests.real.conftest import installed
+from wizard.base.versions import dotted
+from wizard.model.prebuilt import releases
+from wizard.verify.fatbin import read_kernels
+from wizard.verify.reader import read_binary
 
 WAYS = ("launcher", "mvn_exec", "mvn_test", "java_jar", "gradle_run", "class_path")
 ON_THE_GPU = {"gpu-run": "ok", "gpu-kernels": "ok"}
+NOTHING_RUNS = {"gpu-run": "fail"}
+# The product and the convolution run, but Add and Mul, whose kernels are generated, do not.
+SOME_KERNELS_FAIL = {"card-0": "fail", "gpu-run": "ok", "gpu-kernels": "fail"}
+# The driver compiles the PTX. Only a card could show whether cuBLAS and cuDNN work there.
+NEWER_THAN_ITS_CUDA = {"card-0": "warn"}
 
 
 def pytest_generate_tests(metafunc):
     for name in ("served", "not_served"):
         if name in metafunc.fixturenames:
             edges = getattr(metafunc.cls, name)
-            metafunc.parametrize(name, edges, ids=[f"{card}-{driver}" for card, driver in edges])
-
-
-def gpu_statuses(checks):
-    return {check["id"]: check["status"] for check in checks if check["id"] in ON_THE_GPU}
+            metafunc.parametrize(
+                name, edges, ids=[f"{card}-{driver}" for card, driver, *_ in edges]
+            )
 
 
 class Row:
@@ -35,9 +43,9 @@ class Row:
     version: str
     # A card and a driver for which `setup` takes this row.
     usual: tuple[str, int]
-    # Those at the row's edges, just inside and just outside.
+    # Those at the row's edges, just inside, and just outside with what `verify` must say there.
     served: tuple[tuple[str, int], ...]
-    not_served: tuple[tuple[str, int], ...]
+    not_served: tuple[tuple[str, int, dict[str, str]], ...]
 
     @pytest.fixture(scope="class")
     def installation(self, models, tmp_path_factory):
@@ -58,7 +66,7 @@ class Row:
     @pytest.fixture(scope="class")
     def project(self, installation):
         machine, result = installation
-        return Project(machine, machine.home / result["folder"])
+        return Project(machine, Path(result["folder"]))
 
     def fit(self, machine, card, driver):
         # cuDNN 8.7 opens the link libcuda.so, which not every driver's package has.
@@ -75,12 +83,22 @@ class Row:
     def verify(self, machine, result):
         done = machine.run(*WIZARD, "verify", result["folder"], "--json")
         print(done.stdout)
-        return done.returncode, gpu_statuses(json.loads(done.stdout)["checks"])
+        checks = json.loads(done.stdout)["checks"]
+        found = {check["id"]: check["status"] for check in checks}
+        assert done.returncode == ("fail" in found.values())
+        return found
 
     def test_setup_finds_the_card_and_proves_the_result_on_it(self, installation):
         _, result = installation
         assert self.is_chosen(result), result
         assert ON_THE_GPU.items() <= statuses(result).items()
+
+    def test_the_table_says_what_gpu_code_the_files_hold(self, installation):
+        _, result = installation
+        route = "official" if self.api == "current" else "quick"
+        [row] = (row for row in releases(route, "linux") if dotted(row.version) == self.version)
+        files = {file.resolve() for file in Path(result["folder"]).glob("*tensorflow*.so*")}
+        assert read_kernels([read_binary(str(file)) for file in files]) == row.kernels
 
     @pytest.mark.parametrize("way", WAYS)
     def test_every_op_and_a_real_model_run(self, machine, project, way):
@@ -103,16 +121,18 @@ class Row:
     def test_it_verifies_and_runs_at_its_edges(self, installation, machine, project, served):
         self.fit(machine, *served)
         assert self.is_chosen(machine.wizard("setup", *self.setup_arguments(), "--dry-run"))
-        assert self.verify(machine, installation[1]) == (0, ON_THE_GPU)
+        found = self.verify(machine, installation[1])
+        assert ON_THE_GPU.items() <= found.items() and "fail" not in found.values()
         machine.assert_workload_ran(project.class_path())
 
-    def test_past_its_edges_it_is_not_chosen_and_fails(self, installation, machine, not_served):
-        self.fit(machine, *not_served)
+    def test_past_its_edges_it_is_not_chosen_and_verify_objects(
+        self, installation, machine, not_served
+    ):
+        card, driver, expected = not_served
+        self.fit(machine, card, driver)
         planned = machine.run(*WIZARD, "setup", *self.setup_arguments(), "--dry-run", "--json")
         assert not self.is_chosen(json.loads(planned.stdout))
-        code, found = self.verify(machine, installation[1])
-        assert code == 1
-        assert found != ON_THE_GPU
+        assert expected.items() <= self.verify(machine, installation[1]).items()
 
 
 class TestOfficial110(Row):
@@ -120,32 +140,41 @@ class TestOfficial110(Row):
     usual = ("RTX 3060", 560)
     # The generated kernels have only PTX 8.3 for an H100, and it serves no later card.
     served = (("P100", 525), ("H100", 545))
-    not_served = (("GTX 970", 560), ("T4", 520), ("H100", 535), ("RTX 5070", 570))
+    not_served = (
+        ("GTX 970", 560, NOTHING_RUNS),
+        ("T4", 520, NOTHING_RUNS),
+        ("H100", 535, SOME_KERNELS_FAIL),
+        ("RTX 5070", 570, SOME_KERNELS_FAIL),
+    )
 
 
 class TestOfficial100(Row):
     api, version = "current", "1.0.0"
     usual = ("GTX 970", 580)
     served = (("GTX 750 Ti", 525), ("H100", 525))
-    not_served = (("K80", 470), ("RTX 5070", 570))
+    not_served = (("K80", 470, NOTHING_RUNS), ("RTX 5070", 570, SOME_KERNELS_FAIL))
 
 
 class TestOfficial050(Row):
     api, version = "current", "0.5.0"
     usual = ("T4", 470)
-    served = (("GTX 780", 450), ("RTX 4090", 520))
-    not_served = (("RTX 5070", 570),)
+    served = (("GTX 780", 450), ("A100", 450), ("RTX 4090", 520))
+    not_served = (("RTX 5070", 570, NEWER_THAN_ITS_CUDA),)
 
 
 class TestQuick2190(Row):
     api, version = "legacy", "2.19.0"
     usual = ("RTX 4090", 570)
     served = (("P100", 525), ("H100", 555))
-    not_served = (("GTX 970", 560), ("H100", 550), ("RTX 5070", 570))
+    not_served = (
+        ("GTX 970", 560, NOTHING_RUNS),
+        ("H100", 550, SOME_KERNELS_FAIL),
+        ("RTX 5070", 570, SOME_KERNELS_FAIL),
+    )
 
 
 class TestQuick2141(Row):
     api, version = "legacy", "2.14.1"
     usual = ("RTX 3060", 470)
-    served = (("GTX 780", 450), ("H100", 550))
-    not_served = (("RTX 5070", 570),)
+    served = (("GTX 780", 450), ("A100", 460), ("H100", 550))
+    not_served = (("A100", 450, SOME_KERNELS_FAIL), ("RTX 5070", 570, NEWER_THAN_ITS_CUDA))

@@ -44,6 +44,7 @@ def write_ptx(file, version, target, body="ret;"):
     [
         ("H100", 545, ("8.3", "sm_90a"), 0, ""),
         ("H100", 535, ("8.3", "sm_90a"), 222, "Unsupported .version 8.3"),
+        ("T4", 525, ("8.2", "sm_70"), 222, "Unsupported .version 8.2"),
         ("RTX 5070", 570, ("8.3", "sm_90"), 0, ""),
         ("RTX 5070", 570, ("8.3", "sm_90a"), 218, "sm_90a"),
         ("T4", 470, ("7.4", "sm_70"), 0, ""),

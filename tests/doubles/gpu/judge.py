@@ -123,7 +123,8 @@ def judge_ptx(text):
         done = subprocess.run(command, cwd=folder, env={}, capture_output=True, text=True)
     if done.returncode == 0:
         return Verdict(LOADED, "ptx", target[1])
-    if done.returncode < 0:
+    # ptxas 12.0 crashes after it has refused a version, which is still a refusal.
+    if done.returncode < 0 and "fatal" not in done.stderr:
         sys.exit(f"ptxas was ended by signal {-done.returncode}, which is no verdict.")
     code = UNSUPPORTED_PTX_VERSION if "Unsupported .version" in done.stderr else INVALID_PTX
     return Verdict(code, "ptx", target[1], " ".join(done.stderr.split())[:500])
