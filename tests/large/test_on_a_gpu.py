@@ -80,8 +80,8 @@ class Row:
         route = [check["summary"] for check in result["checks"] if check["id"] == "route"]
         return any(f" {self.version} " in summary for summary in route)
 
-    def verify(self, machine, result):
-        done = machine.run(*WIZARD, "verify", result["folder"], "--json")
+    def verify(self, machine, result, *arguments):
+        done = machine.run(*WIZARD, "verify", result["folder"], *arguments, "--json")
         print(done.stdout)
         checks = json.loads(done.stdout)["checks"]
         found = {check["id"]: check["status"] for check in checks}
@@ -146,6 +146,14 @@ class TestOfficial110(Row):
         ("H100", 535, SOME_KERNELS_FAIL),
         ("RTX 5070", 570, SOME_KERNELS_FAIL),
     )
+
+    @pytest.mark.parametrize(
+        ("model", "status"),
+        [("mobilenet", "ok"), ("tied_to_the_cpu", "warn"), ("int32_only", "warn")],
+    )
+    def test_a_model_is_on_the_gpu_only_if_its_work_is(self, installation, machine, model, status):
+        found = self.verify(machine, installation[1], "--model", machine.models / model)
+        assert found["model-gpu"] == status
 
 
 class TestOfficial100(Row):

@@ -1,4 +1,4 @@
-"""Run by TensorFlow's Python: saves the two models that Workload.java runs, in a folder."""
+"""Run by TensorFlow's Python: saves the models of the large tests in a folder."""
 
 import sys
 from pathlib import Path
@@ -83,5 +83,21 @@ def save_mobilenet(folder):
     keras.applications.MobileNetV2(IMAGE, input_tensor=image, weights=None).export(str(folder))
 
 
+def save_function(folder, function, dtype):
+    module = tf.Module()
+    module.call = tf.function(function, input_signature=[tf.TensorSpec([8, 8], dtype)])
+    tf.saved_model.save(module, str(folder), signatures=module.call)
+
+
+def tied_to_the_cpu(x):
+    with tf.device("/CPU:0"):
+        product = tf.nn.relu(x @ x)
+    # This one is placed on the GPU, but is no work.
+    return tf.reshape(product, [-1])
+
+
 save_ops(Path(sys.argv[1], "ops"))
 save_mobilenet(Path(sys.argv[1], "mobilenet"))
+save_function(Path(sys.argv[1], "tied_to_the_cpu"), tied_to_the_cpu, tf.float32)
+# TensorFlow keeps int32 in the host's memory, even for an op that it places on the GPU.
+save_function(Path(sys.argv[1], "int32_only"), lambda x: (x + 1) * x, tf.int32)
