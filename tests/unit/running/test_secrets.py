@@ -1,5 +1,7 @@
 """A secret is known by where it was given. It reaches Bazel and nothing else."""
 
+import os
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -75,6 +77,7 @@ def test_it_is_only_in_bazels_private_folder_and_no_command_shows_it(place, answ
     assert all(file.stat().st_mode & 0o077 == 0 for file in holders)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="its stand-in for Bazel is a shell script")
 @settings(max_examples=6)
 @given(PASSWORDS)
 def test_no_password_is_shown_or_stored_wherever_it_was_given(tmp_path_factory, password):
