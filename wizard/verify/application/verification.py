@@ -1,6 +1,7 @@
 """Takes an application through every check, in order."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -29,6 +30,7 @@ from wizard.verify.application.supply import Supply
 from wizard.verify.application.target import BUILD_FILES, build_file_in, is_archive
 from wizard.verify.application.wording import check
 from wizard.verify.capability_checks import DRIVERS_PAGE
+from wizard.verify.dependencies import Dependency
 from wizard.verify.outcome import Verification
 from wizard.verify.trial import Trial
 from wizard.verify.wording import some_of
@@ -85,7 +87,9 @@ def verify_supply(host: Host, supply: Supply, trial: Trial, scratch: str) -> Ver
     found = list(_for_an_application(inventory, tried.checks, checks, trial))
 
     dependencies = list(tried.dependencies)
-    if inventory.classes and (needs := cuda_needs(inventory, goal)):
+    needs = cuda_needs(inventory, goal) if inventory.classes else None
+    # A jar that the user built has a published version's number, but perhaps another CUDA.
+    if needs and _cuda_majors(dependencies) <= {needs.cuda[0]}:
         cuda_checks, opened = check_cuda(inventory, needs, trial.gpu, trial.cuda_folders)
         checks += cuda_checks
         # The release says more exactly than its files which CUDA and cuDNN it needs.
@@ -93,6 +97,12 @@ def verify_supply(host: Host, supply: Supply, trial: Trial, scratch: str) -> Ver
         dependencies = [d for d in dependencies if d.origin.step not in ("cuda", "cudnn")] + opened
     all_checks = tuple(_without_repeated_fixes([*checks, *found]))
     return _concluded(replace(tried, checks=all_checks, dependencies=tuple(dependencies)))
+
+
+def _cuda_majors(dependencies: Sequence[Dependency]) -> set[int]:
+    """Return the major version of each CUDA runtime that the library itself asks for."""
+    names = " ".join(each.name for each in dependencies)
+    return {int(major) for major in re.findall(r"cudart(?:64_|\.so\.)(1\d|\d)", names)}
 
 
 def _supply(

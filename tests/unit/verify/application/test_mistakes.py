@@ -19,7 +19,7 @@ from tests.unit.verify.application.jars import (
     on_class_path,
     without,
 )
-from tests.unit.verify.binaries import LEGACY, elf, pe, write
+from tests.unit.verify.binaries import JAVACPP, LEGACY, elf, fatbin, pe, write
 from tests.unit.verify.rig import JDK, cards, check, statuses
 
 CPU, GPU = current_native("linux-x86_64"), current_native()
@@ -122,6 +122,14 @@ def test_the_cpu_build_is_only_a_warning_on_a_machine_with_no_card(tmp_path):
     )
     assert check(found, "capabilities").fix.text == "The fix above covers this too."
     assert found.conclusion.startswith("It runs on the CPU only")
+
+
+def test_a_jar_that_the_user_built_with_another_cuda_is_asked_for_that_one(tmp_path):
+    native = current_native(version="1.1.0")
+    library = next(name for name in native if name.endswith("libjnitensorflow.so"))
+    native[library] = elf(exports=JAVACPP, gpu=fatbin("sm_80", "compute_80", ptx=(7, 8)))
+    found = on_class_path(tmp_path, current("1.1.0"), native, host=machine(unpacks=native))
+    assert [d.name for d in found.dependencies if "cudart" in d.name] == ["libcudart.so.11.0"]
 
 
 def test_windows_is_sent_back_to_the_last_release_with_a_gpu_build(tmp_path):
