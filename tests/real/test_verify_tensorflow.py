@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.real.published import published_jars
 from tests.unit.verify.rig import NO_GPU, check, statuses
 from wizard.probes.java import inspect_jdk
 from wizard.system.host import Host
@@ -95,7 +96,9 @@ def test_no_kind_of_kernel_falls_back_to_the_cpu(jvm):
 
 
 def test_a_jar_of_natives_is_unpacked_and_run(copy, runtime, jdk, tmp_path, monkeypatch):
-    shutil.copy(copy / "libtensorflow.jar", tmp_path)
+    # The delivered jar's loader takes only its own result's libraries.
+    for jar in published_jars(tmp_path, "org.tensorflow:libtensorflow:1.15.0"):
+        shutil.copy(jar, tmp_path)
     natives = tmp_path / "libtensorflow_jni-2.14.1.jar"
     with zipfile.ZipFile(natives, "w") as archive:
         name = "libtensorflow_jni.so"
