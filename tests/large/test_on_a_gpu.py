@@ -78,7 +78,7 @@ class Row:
 
     def is_chosen(self, result):
         route = [check["summary"] for check in result["checks"] if check["id"] == "route"]
-        return any(f" {self.version} " in summary for summary in route)
+        return result["status"] != "blocked" and any(f" {self.version} " in text for text in route)
 
     def verify(self, machine, result, *arguments):
         done = machine.run(*WIZARD, "verify", result["folder"], *arguments, "--json")
