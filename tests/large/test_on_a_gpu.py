@@ -73,8 +73,14 @@ class Row:
         machine.fit(card, driver, has_link=False)
 
     def setup_arguments(self):
-        sources = [installed("tensorflow")] if self.api == "legacy" else []
-        return (*sources, "--api", self.api)
+        if self.api == "current":
+            return ()
+        # The JNI sources would come from GitHub. A checkout in their place would choose the row.
+        return (installed("tensorflow"), "--api", "legacy", "--runtime-version", self.version)
+
+    def would_be_chosen(self, machine):
+        planned = machine.run(*WIZARD, "setup", "--api", self.api, "--dry-run", "--json")
+        return self.is_chosen(json.loads(planned.stdout))
 
     def is_chosen(self, result):
         route = [check["summary"] for check in result["checks"] if check["id"] == "route"]
@@ -88,8 +94,9 @@ class Row:
         assert done.returncode == ("fail" in found.values())
         return found
 
-    def test_setup_finds_the_card_and_proves_the_result_on_it(self, installation):
+    def test_setup_finds_the_card_and_proves_the_result_on_it(self, installation, machine):
         _, result = installation
+        assert self.would_be_chosen(machine)
         assert self.is_chosen(result), result
         assert ON_THE_GPU.items() <= statuses(result).items()
 
@@ -120,7 +127,7 @@ class Row:
 
     def test_it_verifies_and_runs_at_its_edges(self, installation, machine, project, served):
         self.fit(machine, *served)
-        assert self.is_chosen(machine.wizard("setup", *self.setup_arguments(), "--dry-run"))
+        assert self.would_be_chosen(machine)
         found = self.verify(machine, installation[1])
         assert ON_THE_GPU.items() <= found.items() and "fail" not in found.values()
         machine.assert_workload_ran(project.class_path())
@@ -130,8 +137,7 @@ class Row:
     ):
         card, driver, expected = not_served
         self.fit(machine, card, driver)
-        planned = machine.run(*WIZARD, "setup", *self.setup_arguments(), "--dry-run", "--json")
-        assert not self.is_chosen(json.loads(planned.stdout))
+        assert not self.would_be_chosen(machine)
         assert expected.items() <= self.verify(machine, installation[1]).items()
 
 
