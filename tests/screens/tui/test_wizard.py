@@ -242,7 +242,11 @@ async def test_steps_with_nothing_to_decide_are_skipped():
 
 
 async def test_one_key_copies_the_command_on_the_page():
-    async with using(windows_machine(), source="sample") as user:
+    host = windows_machine()
+    # Without git, the command that installs it would come first.
+    host.add("C:/Git/cmd/git.exe")
+    host.put_on_path("C:/Git/cmd")
+    async with using(host, source="sample") as user:
         await user.press("f9")
         assert user.pilot.app.clipboard.startswith("git clone --depth 1 --branch v2.10.1 https")
 
