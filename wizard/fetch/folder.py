@@ -42,7 +42,7 @@ class Contents(msgspec.Struct, frozen=True):
     kind: str
     downloads: list[str]
     sizes: dict[str, int]
-    # Each file's SHA-256, or where a link leads. The first release recorded none.
+    # Each file's SHA-256, or where a link leads. Earlier releases recorded none.
     digests: dict[str, str] | None = None
 
 
@@ -202,7 +202,7 @@ def _put_back(aside: Path, root: Path) -> None:
 
 
 def _changed_by_date(root: Path, names: list[str], contents: Contents) -> list[str]:
-    """For a folder of the first release, whose record holds only sizes and no link to a folder."""
+    """For a folder of an earlier release, whose record holds only sizes and no link to a folder."""
     marks = (root / name for name in (INSTALLED_MARK, _UNFINISHED))
     made = next((mark.stat().st_mtime for mark in marks if mark.exists()), 0)
 
