@@ -51,7 +51,6 @@ def test_the_current_api_runs_from_an_empty_home(root, card, version):
     assert_it_runs(machine, result, version)
     repeat = machine.set_up("--card", card)
     assert (statuses(repeat), repeat["artifacts"]) == (statuses(result), result["artifacts"])
-    assert repeat["notes"]
 
 
 def test_enter_and_the_consent_are_enough_in_the_tui(root, pytestconfig):

@@ -166,6 +166,18 @@ def test_format_1_is_still_read(tmp_path, encoding):
     assert manifest.files["tensorflow_jni.dll"].size == 1536
 
 
+def test_a_result_from_before_the_loader_is_read_and_known_to_need_its_launcher():
+    manifest = read_manifest(str(FIXTURES / "format-1-with-stamps"))
+    assert (manifest.api, manifest.cuda_data_folder, len(manifest.files)) == ("javacpp", "cuda", 54)
+    assert manifest.version.startswith("2.18.0-linux-")
+    assert (manifest.has_loader, manifest.origins) == (False, {})
+
+
+def test_a_result_with_no_loader_is_warned_of(delivery, out):
+    deliver(delivery, str(out), javac=None)
+    assert "many ops will fail" in check(run(out), "loader").summary
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
