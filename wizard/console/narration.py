@@ -39,7 +39,7 @@ def _progress_line(status: Status) -> str:
     progress = status.progress
     parts = [f"[{clock(status.elapsed)}] {status.phase}"]
     if status.phase == "Fetch" and status.fetch.total:
-        parts.append(download_figures(status.fetch))
+        parts.append(download_figures(status.fetch).removesuffix("."))
     if status.phase == "Compile" and progress.total:
         parts.append(f"{progress.fraction:.0%}, {progress.done} of {progress.total} actions")
     if status.time_left and status.phase == "Compile":
