@@ -1,4 +1,4 @@
-"""A result that the first release made, in the hands of today's wizard."""
+"""A result that the second release made, in the hands of today's wizard."""
 
 import io
 import json

@@ -30,7 +30,7 @@ class Item:
     # The files in the downloads folder that it uses.
     downloads: tuple[Path, ...] = ()
     is_source: bool = False
-    is_from_first_release: bool = False
+    is_from_old_release: bool = False
 
 
 def inventory(host: Host) -> list[Item]:
@@ -97,7 +97,7 @@ def _remove_download(store: Store, item: Item, file: Path) -> str:
     whole = file.name.removesuffix(PARTIAL)
     if home := store.other_users().get(whole):
         return f"the wizard folder {home} uses it too"
-    if not store.is_ours(file.name, was_used_by_first_release=item.is_from_first_release):
+    if not store.is_ours(file.name, was_used_by_old_release=item.is_from_old_release):
         was_ours = store.made(file.name)
         return "it was changed" if was_ours else "the wizard has no record of downloading it"
     with lock_for(file.with_name(whole)).acquire(timeout=0):
@@ -133,7 +133,7 @@ def _folder_item(path: str, store: Store) -> Item | None:
             sum(contents.sizes.values()),
             _present(store, names),
             is_source=contents.kind == "source",
-            is_from_first_release=contents.digests is None,
+            is_from_old_release=contents.digests is None,
         )
     if folder.is_unfinished(path):
         return Item(name, "An unfinished folder", path, folder.bytes_in(path))

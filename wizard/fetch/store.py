@@ -68,18 +68,18 @@ class Store:
         """Whether an unfinished download of this name is a wizard's."""
         return self.is_own or bool(self._downloaded(name)) or was_locked(self.folder / name)
 
-    def is_ours(self, name: str, *, was_used_by_first_release: bool = False) -> bool:
+    def is_ours(self, name: str, *, was_used_by_old_release: bool = False) -> bool:
         """Whether a wizard downloaded the file and it is unchanged. This reads the file.
 
-        The first release kept no record of its downloads. A file with the pinned bytes counts as
-        one of them in the wizard's own folder, or if that release locked it to download it.
+        Earlier releases kept no record of their downloads. A file with the pinned bytes counts as
+        one of them in the wizard's own folder, or if such a release locked it to download it.
         """
         file = self.folder / name
         if name.endswith(PARTIAL):
             return file.is_file() and self.has_begun(name.removesuffix(PARTIAL))
         if made := self.made(name):
             return standing(file, *made) == "ours"
-        if not self.is_own and not (was_used_by_first_release and was_locked(file)):
+        if not self.is_own and not (was_used_by_old_release and was_locked(file)):
             return False
         if file.is_symlink() or not file.is_file():
             return False

@@ -1,4 +1,4 @@
-"""Carries what the first release stored in Windows' AppData over into the wizard's folder.
+"""Carries what earlier releases stored in Windows' AppData over into the wizard's folder.
 
 The old folder is only read. Results and logs stay in it, because projects and the history point at
 them, and its tools stay too, because those results' launchers use them.

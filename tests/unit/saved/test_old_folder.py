@@ -1,4 +1,4 @@
-"""The first release kept its folder in AppData. These run on real files, as a Windows user."""
+"""Earlier releases kept their folder in AppData. These run on real files, as a Windows user."""
 
 import json
 import os
