@@ -171,7 +171,8 @@ def stock_pc(site, monkeypatch, system="linux"):
 @contextmanager
 def short_folder():
     """Yield a temporary folder whose path has about a dozen characters."""
-    folder = Path(tempfile.mkdtemp(prefix="", dir="/" if sys.platform == "win32" else "/tmp"))
+    parent = Path.home().anchor if sys.platform == "win32" else "/tmp"
+    folder = Path(tempfile.mkdtemp(prefix="", dir=parent))
     try:
         yield folder.resolve()
     finally:
