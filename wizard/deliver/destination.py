@@ -70,12 +70,6 @@ def require_room(host: Host, folder: str, needed_bytes: int) -> None:
         )
 
 
-def on_same_disk(*folders: str) -> bool:
-    """Whether the folders are on one disk, or will be once they are made."""
-    existing = (next(filter(os.path.exists, paths.lineage(each)), ".") for each in folders)
-    return len({os.stat(each).st_dev for each in existing}) == 1
-
-
 def check_destination(folder: str, names: Iterable[str]) -> None:
     """Raise if `deliver` would refuse to put these libraries and jars in the folder."""
     _check_spelling(folder)

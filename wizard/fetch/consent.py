@@ -17,7 +17,7 @@ from wizard.probes.fetched import (
     consents_folder,
     downloads_folder,
 )
-from wizard.system.folders import tools_folder
+from wizard.system.folders import on_same_disk, tools_folder
 from wizard.system.host import Host
 
 
@@ -45,7 +45,7 @@ def require_room(host: Host, summary: DownloadSummary) -> None:
     begun = sum(_bytes_in(paths.join(downloads, pin.file + PARTIAL)) for pin in summary.pins)
     to_download = summary.download_bytes - begun
     to_unpack = summary.tools_bytes
-    if _disk_of(downloads) == _disk_of(tools):
+    if on_same_disk(downloads, tools):
         needs = {tools: to_download + to_unpack}
     else:
         needs = {downloads: to_download, tools: to_unpack}
@@ -58,11 +58,6 @@ def require_room(host: Host, summary: DownloadSummary) -> None:
                 f"{size(free_mib << 20)} free. Free some space, or set {variable} to a "
                 "folder on a larger disk."
             )
-
-
-def _disk_of(folder: str) -> int | None:
-    existing = filter(os.path.exists, paths.lineage(folder))
-    return next((os.stat(each).st_dev for each in existing), None)
 
 
 def _bytes_in(file: str) -> int:

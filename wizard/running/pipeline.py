@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wizard.base.errors import CancelledError, WizardError
 from wizard.base.text import listed
-from wizard.deliver.destination import check_destination, on_same_disk, require_room
+from wizard.deliver.destination import check_destination, require_room
 from wizard.explain import explain_file, explain_text
 from wizard.explain.catalogue import specific_failures
 from wizard.explain.finding import UNKNOWN
@@ -31,6 +31,7 @@ from wizard.running.status import Phase, Result, Status
 from wizard.running.tracker import Tracker
 from wizard.saved.history import History
 from wizard.system.awake import staying_awake
+from wizard.system.folders import on_same_disk
 from wizard.system.host import Host
 from wizard.verify.handover import Watcher
 from wizard.verify.trial import DEFAULT_TIMEOUT

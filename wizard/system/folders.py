@@ -109,6 +109,16 @@ def tools_folder(host: Host) -> str:
     return paths.join(home if will_do else _plain_folder(host), "tools")
 
 
+def on_same_disk(one: str, other: str) -> bool:
+    """Return whether two folders are on one disk, or will be once they are made."""
+    return _disk_of(one) == _disk_of(other)
+
+
+def _disk_of(folder: str) -> int | None:
+    existing = filter(os.path.exists, paths.lineage(folder))
+    return next((os.stat(each).st_dev for each in existing), None)
+
+
 def _folder_for_java(host: Host) -> str:
     home = wizard_home(host)
     return home if host.java_can_read(home) else _plain_folder(host)
