@@ -7,7 +7,7 @@ from wizard.deliver.destination import WINDOWS_PATH_LIMIT, deepest_windows_folde
 from wizard.model.check import Check
 from wizard.model.instruction import Instruction
 from wizard.model.setup import Setup
-from wizard.planning.folders import default_destination
+from wizard.planning.folders import destination
 
 
 def check(setup: Setup) -> Iterator[Check]:
@@ -15,7 +15,7 @@ def check(setup: Setup) -> Iterator[Check]:
         fix = Instruction("Correct that, or leave it to the wizard.", flags=("--out",))
         yield Check("out", "toolchain", "fail", problem, fix)
     elif setup.on_windows and not setup.machine.is_preview:
-        folder = setup.machine.named.folders.get("out") or default_destination(setup)
+        folder = destination(setup)
         most = _deepest_folder(setup)
         # Windows counts a character beyond the common ones, such as an emoji, as two.
         length = len(folder.encode("utf-16-le", errors="surrogatepass")) // 2

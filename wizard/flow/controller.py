@@ -13,9 +13,9 @@ from wizard.flow.start import caution_of
 from wizard.model.choices import OPTIONS, key_of_flag
 from wizard.model.downloads import summarise
 from wizard.model.instruction import Instruction
+from wizard.planning.folders import destination
 from wizard.planning.installers import build_tools
 from wizard.session.session import Session
-from wizard.session.settled import destination
 
 if TYPE_CHECKING:
     from wizard.running.pipeline import Build

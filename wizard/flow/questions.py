@@ -5,8 +5,8 @@ from wizard.base.text import counted, size
 from wizard.flow.actions import Question
 from wizard.flow.review import Review
 from wizard.model.downloads import DownloadSummary
+from wizard.planning.folders import destination
 from wizard.planning.installers import Installer
-from wizard.session.settled import destination
 
 
 def overriding(found: Review) -> tuple[Question, ...]:

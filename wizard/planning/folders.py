@@ -31,6 +31,11 @@ def output_base(setup: Setup) -> str:
     return work_folder(setup, "o")
 
 
+def destination(setup: Setup) -> str:
+    """Return the result's folder: the one that the user named, or else the usual one."""
+    return setup.machine.named.folders.get("out") or default_destination(setup)
+
+
 def default_destination(setup: Setup) -> str:
     if setup.route == "sample":
         name = "sample"

@@ -11,12 +11,8 @@ from wizard.model.option import Answer
 from wizard.model.setup import Setup
 from wizard.planning import tuning
 from wizard.planning.downloads import downloaded_version
-from wizard.planning.folders import default_destination, output_root
+from wizard.planning.folders import destination, output_root
 from wizard.session.tools import TOOL_BY_KEY
-
-
-def destination(setup: Setup) -> str:
-    return setup.machine.named.folders.get("out") or default_destination(setup)
 
 
 def _runtime(setup: Setup) -> str:

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from tests.doubles.machines import bare_windows_machine, reviewed
-from wizard.session.settled import destination
+from wizard.planning.folders import destination
 from wizard.system import folders
 from wizard.system.host import Host
 
