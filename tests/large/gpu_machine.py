@@ -9,16 +9,9 @@ from pathlib import Path
 from tests.doubles.gpu import StandInGpu
 from tests.large.bare import BareMachine
 from tests.real.conftest import installed
+from tests.real.published import JUNIT, OWN_PARTS
 
 PROJECT = Path(__file__).with_name("project")
-OWN_PARTS = (
-    "<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId>"
-    "<artifactId>app</artifactId><version>1</version>"
-)
-JUNIT = (
-    "<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId>"
-    "<version>4.13.2</version><scope>test</scope></dependency>"
-)
 OWN_GRADLE_PARTS = 'plugins { application }\napplication { mainClass = "Workload" }\n'
 
 

@@ -7,6 +7,16 @@ import pytest
 
 from wizard.base.maven import DEPENDENCY_PLUGIN
 
+# What a project adds to the snippet: its coordinates, and JUnit.
+OWN_PARTS = (
+    "<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId>"
+    "<artifactId>app</artifactId><version>1</version>"
+)
+JUNIT = (
+    "<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId>"
+    "<version>4.13.2</version><scope>test</scope></dependency>"
+)
+
 
 def maven(project, *arguments, env=None):
     """Runs Maven, which must succeed. Gives what it printed."""

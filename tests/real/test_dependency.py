@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.real.conftest import installed
-from tests.real.published import maven, published_jars
+from tests.real.published import JUNIT, OWN_PARTS, maven, published_jars
 from tests.unit.verify.rig import NO_GPU
 from wizard import cli
 from wizard.deliver import Delivery
@@ -47,14 +47,6 @@ FIRST_CALLS = {
 }
 PATH = os.environ["PATH"]
 CUDART = "libcudart.so.12"
-OWN_PARTS = (
-    "<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId>"
-    "<artifactId>app</artifactId><version>1</version>"
-)
-JUNIT = (
-    "<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId>"
-    "<version>4.13.2</version><scope>test</scope></dependency>"
-)
 only_legacy = pytest.mark.parametrize("result", ["legacy"], indirect=True)
 
 
